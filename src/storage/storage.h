@@ -1,0 +1,32 @@
+/* What trackers store through: the timeline, arg sets and names here, and rows.h for the rest. */
+#pragma once
+
+#include "storage/timeline.h"
+#include "util/map.h"
+
+struct storage {
+    struct status *status;
+    struct writer writer;
+    struct timeline timeline;
+    struct map arg_sets, names;
+    buffer key;
+    size_t arg_set_bytes;
+    uint32_t last_arg_set;
+    int64_t last_id[TABLE_COUNT];
+};
+
+/* Creates the tables and views. Release it even if this fails. */
+bool storage_open(struct storage *storage, struct database *database, const struct trace *trace);
+/* The last thing for the producer of rows to call. */
+void storage_finish(struct storage *storage);
+void storage_release(struct storage *storage);
+
+/* Returns the id of the event's fields as a set of args, or 0 if it has none. */
+uint32_t storage_arg_set(struct storage *storage, const struct event *event);
+/* Returns the id of a text in _name, or 0 for no text. */
+uint32_t storage_name(struct storage *storage, struct str name);
+
+/* For rows that others refer to before they are written. Ids start at 1. */
+static inline int64_t storage_new_id(struct storage *storage, enum table table) {
+    return ++storage->last_id[table];
+}
