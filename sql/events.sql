@@ -62,8 +62,8 @@ CREATE VIEW args(
   display_value  -- Its value as text.
 ) AS
 SELECT arg_set_id,
-  CASE WHEN instr(key, '[') THEN substr(key, 1, instr(key, '[') - 1) ELSE key END,
-  key,
+  (SELECT substr(text, 1, instr(text || '[', '[') - 1) FROM _name WHERE id = key),
+  (SELECT text FROM _name WHERE id = key),
   CASE WHEN typeof(value) = 'integer' THEN value END,
   CASE typeof(value)
     WHEN 'text' THEN value

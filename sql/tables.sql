@@ -5,8 +5,8 @@
 CREATE TABLE _late(id INTEGER PRIMARY KEY, dur, end_state);
 CREATE TABLE _blocked_state(id INTEGER PRIMARY KEY, io_wait, function);
 
--- A value is an integer, text, or a real that is the id of a stack.
-CREATE TABLE _arg(arg_set_id INTEGER, key TEXT, value, PRIMARY KEY (arg_set_id, key)) WITHOUT ROWID;
+-- A key is the id of a name. A value is an integer, text, or a real that is the id of a stack.
+CREATE TABLE _arg(arg_set_id INTEGER, key, value, PRIMARY KEY (arg_set_id, key)) WITHOUT ROWID;
 CREATE TABLE _name(id INTEGER PRIMARY KEY, text TEXT);
 CREATE TABLE _state(id INTEGER PRIMARY KEY, text TEXT);
 

@@ -75,6 +75,7 @@ core_sources = files(
 )
 # The extension compiles these again, to call SQLite through its host.
 storage_sources = files(
+  'storage/arg_sets.c',
   'storage/database.c',
   'storage/functions.c',
   'storage/output_file.c',

@@ -102,12 +102,12 @@ struct event_field {
 
 /* A name with a list of fields. One name can have several, as kernels and formats differ. */
 struct event_type {
-    uint16_t id;
+    uint16_t id;   /* It depends on which thread met the type first, */
+    uint64_t hash; /* and this does not. */
     enum event_class class;
     struct str name; /* Terminated, as are the fields' names. */
     int field_count;
     struct event_field *fields;
-    uint8_t *fields_by_name;   /* Indexes, in the order of the names. */
     uint8_t slot[FIELD_COUNT]; /* Index plus one, or 0. */
 };
 

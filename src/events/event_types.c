@@ -92,27 +92,18 @@ static enum event_class class_of(struct str name) {
     return hint ? CLASS_HINT : CLASS_PLAIN;
 }
 
-static int compare_field_indexes(const void *a, const void *b, void *type) {
-    const struct event_field *fields = ((const struct event_type *)type)->fields;
-    uint8_t left = *(const uint8_t *)a, right = *(const uint8_t *)b;
-    int order = compare_names(fields[left].name, fields[right].name);
-    return order ? order : COMPARE(left, right);
-}
-
 static void describe(struct event_type *type, struct str signature) {
+    type->hash = hash_bytes(signature);
     type->name = str_take_until(&signature, '\0');
     type->class = class_of(type->name);
     type->fields = (struct event_field *)(type + 1);
-    type->fields_by_name = (uint8_t *)(type->fields + type->field_count);
     for (int i = 0; i < type->field_count; i++) {
         struct str name = str_take_until(&signature, '\0');
         const struct known_field *known = known_field(name);
         type->fields[i] = (struct event_field){name, known ? known->role : ROLE_PLAIN};
-        type->fields_by_name[i] = (uint8_t)i;
         if (known && known->field != NO_FIELD && !type->slot[known->field])
             type->slot[known->field] = (uint8_t)(i + 1);
     }
-    qsort_r(type->fields_by_name, (size_t)type->field_count, 1, compare_field_indexes, type);
 }
 
 static struct event_type *add_type(struct event_types *types, struct str signature) {
@@ -120,7 +111,7 @@ static struct event_type *add_type(struct event_types *types, struct str signatu
     size_t field_count = 0;
     for (size_t i = 0; i + 1 < signature.length; i++)
         field_count += signature.at[i] == '\0';
-    size_t size = sizeof(struct event_type) + field_count * (sizeof(struct event_field) + 1);
+    size_t size = sizeof(struct event_type) + field_count * sizeof(struct event_field);
     types->bytes += size + signature.length;
     if (field_count > MAX_FIELDS)
         fail_limit(status, "an event", MAX_FIELDS, "fields");

@@ -4,6 +4,9 @@
 
 enum { KEY_ARGUMENT = 1 };
 
+#define KEY_ID "SELECT id FROM _name WHERE text = ?"
+#define LOOKUP "SELECT CASE WHEN typeof(value) = 'real' THEN (SELECT text FROM _stack WHERE id = value) " "ELSE value END FROM _arg WHERE arg_set_id = ? AND key = ?"
+
 static void finalize(void *statement) {
     sqlite3_finalize(statement);
 }
@@ -11,6 +14,25 @@ static void finalize(void *statement) {
 static void report(sqlite3_context *context, sqlite3 *db) {
     sqlite3_result_error(context, sqlite3_errmsg(db), -1);
     sqlite3_result_error_code(context, sqlite3_errcode(db));
+}
+
+/* Returns a look-up with the key's id bound, or with NULL if there is no such key. */
+static sqlite3_stmt *prepare_lookup(sqlite3_context *context, sqlite3 *db, sqlite3_value *key) {
+    sqlite3_stmt *find_key = NULL, *lookup = NULL;
+    int result = sqlite3_prepare_v2(db, KEY_ID, -1, &find_key, NULL);
+    if (result == SQLITE_OK)
+        result = sqlite3_prepare_v2(db, LOOKUP, -1, &lookup, NULL);
+    if (result == SQLITE_OK)
+        result = sqlite3_bind_value(find_key, 1, key);
+    if (result == SQLITE_OK && (result = sqlite3_step(find_key)) == SQLITE_ROW)
+        result = sqlite3_bind_int64(lookup, 2, sqlite3_column_int64(find_key, 0));
+    if (result != SQLITE_OK && result != SQLITE_DONE) {
+        report(context, db);
+        sqlite3_finalize(lookup);
+        lookup = NULL;
+    }
+    sqlite3_finalize(find_key);
+    return lookup;
 }
 
 /*
@@ -27,16 +49,10 @@ static void extract_arg(sqlite3_context *context, int count, sqlite3_value **arg
         return;
     }
     sqlite3 *db = sqlite3_context_db_handle(context);
-    sqlite3_stmt *kept = sqlite3_get_auxdata(context, KEY_ARGUMENT), *lookup = kept;
-    if (!kept && (sqlite3_prepare_v2(db,
-                                     "SELECT coalesce(int_value, string_value) FROM args "
-                                     "WHERE arg_set_id = ? AND key = ?",
-                                     -1, &lookup, NULL) != SQLITE_OK ||
-                  sqlite3_bind_value(lookup, 2, arguments[KEY_ARGUMENT]) != SQLITE_OK)) {
-        report(context, db);
-        sqlite3_finalize(lookup);
+    sqlite3_stmt *kept = sqlite3_get_auxdata(context, KEY_ARGUMENT);
+    sqlite3_stmt *lookup = kept ? kept : prepare_lookup(context, db, arguments[KEY_ARGUMENT]);
+    if (!lookup)
         return;
-    }
     sqlite3_bind_int64(lookup, 1, sqlite3_value_int64(arguments[0]));
     int result = sqlite3_step(lookup);
     if (result == SQLITE_ROW)

@@ -8,10 +8,8 @@ struct storage {
     struct status *status;
     struct writer writer;
     struct timeline timeline;
-    struct map arg_sets, names;
-    buffer key;
-    size_t arg_set_bytes;
-    uint32_t last_arg_set;
+    struct arg_sets *arg_sets;
+    struct map names;
     int64_t last_id[TABLE_COUNT];
 };
 
@@ -30,3 +28,7 @@ uint32_t storage_name(struct storage *storage, struct str name);
 static inline int64_t storage_new_id(struct storage *storage, enum table table) {
     return ++storage->last_id[table];
 }
+
+/* For storage.c. */
+bool arg_sets_open(struct storage *storage, const struct trace *trace);
+void arg_sets_release(struct arg_sets *sets);

@@ -11,10 +11,6 @@ static int bits_for(int64_t largest) {
     return largest > 0 ? 64 - __builtin_clzll((uint64_t)largest) : 1;
 }
 
-static int64_t all_ones(int bits) {
-    return (int64_t)((UINT64_C(1) << bits) - 1);
-}
-
 /* Low fields come first in a column, so that a row with small values takes few bytes. */
 static void lay_out(struct timeline *timeline, const struct trace *trace, bool *cpu_may_be_unknown) {
     int32_t cpus = 0;
@@ -41,7 +37,7 @@ static void lay_out(struct timeline *timeline, const struct trace *trace, bool *
         }
         timeline->fields[field].column = timeline->columns - 1;
         timeline->fields[field].shift = used;
-        timeline->fields[field].bits = bits[field];
+        timeline->fields[field].mask = (int64_t)((UINT64_C(1) << bits[field]) - 1);
     }
 }
 
@@ -49,7 +45,7 @@ static void append_unpacking(sqlite3_str *sql, const struct timeline *timeline, 
     int column = timeline->fields[field].column, shift = timeline->fields[field].shift;
     sqlite3_str_appendf(sql, shift ? "(c%d >> %d" : "(c%d", column, shift);
     if (field + 1 < PACKED_COUNT && timeline->fields[field + 1].column == column)
-        sqlite3_str_appendf(sql, " & %lld", (long long)all_ones(timeline->fields[field].bits));
+        sqlite3_str_appendf(sql, " & %lld", (long long)timeline->fields[field].mask);
     sqlite3_str_appendall(sql, ")");
 }
 
@@ -72,23 +68,17 @@ bool timeline_create(struct timeline *timeline, struct writer *writer, const str
         sqlite3_str_appendall(sql, nullable ? ",\n  nullif(" : ",\n  ");
         append_unpacking(sql, timeline, field);
         if (nullable)
-            sqlite3_str_appendf(sql, ", %lld)", (long long)all_ones(timeline->fields[field].bits));
+            sqlite3_str_appendf(sql, ", %lld)", (long long)timeline->fields[field].mask);
         if (field == PACKED_TS)
             sqlite3_str_appendf(sql, " + %lld", (long long)timeline->first_ts);
         sqlite3_str_appendf(sql, " AS %s", FIELD_NAMES[field]);
     }
     sqlite3_str_appendf(sql, ",\n  %lld AS no_utid\nFROM _timeline",
-                        (long long)all_ones(timeline->fields[PACKED_UTID].bits));
+                        (long long)timeline->fields[PACKED_UTID].mask);
     char *text = sqlite3_str_finish(sql);
     bool created = text ? database_run(writer->database, text) : fail_memory(writer->status);
     sqlite3_free(text);
     return created;
-}
-
-static inline void pack(const struct timeline *timeline, int field, int64_t number,
-                        struct value *cells) {
-    cells[timeline->fields[field].column].number |=
-        (number & all_ones(timeline->fields[field].bits)) << timeline->fields[field].shift;
 }
 
 void timeline_write_oldest(struct timeline *timeline, int64_t count) {
@@ -96,19 +86,27 @@ void timeline_write_oldest(struct timeline *timeline, int64_t count) {
     const struct timeline layout = *timeline;
     timeline->last_written_id += count;
     for (int64_t id = layout.last_written_id + 1; id <= layout.last_written_id + count; id++) {
-        const struct timeline_row *row = &layout.recent[id % RECENT_ROWS];
-        struct value *cells = writer_new_row(layout.writer, TABLE_TIMELINE, layout.columns);
+        const struct timeline_row *row = &layout.recent[(uint64_t)id % RECENT_ROWS];
+        int64_t *cells = writer_new_row(layout.writer, TABLE_TIMELINE, layout.columns);
         if (!cells)
             return;
-        for (int column = 0; column < layout.columns; column++)
-            cells[column] = int_value(0);
-        pack(&layout, PACKED_TAG, row->role << DETAIL_BITS | row->detail, cells);
-        pack(&layout, PACKED_CPU, row->cpu, cells);
-        pack(&layout, PACKED_TS, row->ts - layout.first_ts, cells);
-        pack(&layout, PACKED_UTID, row->utid, cells);
-        pack(&layout, PACKED_LINK, row->link, cells);
-        pack(&layout, PACKED_OTHER, row->other, cells);
-        cells[layout.fields[PACKED_DUR].column] = known_int(row->dur < 0 ? UNKNOWN : row->dur);
+        const int64_t numbers[PACKED_COUNT] = {[PACKED_TAG] = row->role << DETAIL_BITS | row->detail,
+                                               [PACKED_CPU] = row->cpu,
+                                               [PACKED_TS] = row->ts - layout.first_ts,
+                                               [PACKED_DUR] = row->dur < 0 ? UNKNOWN : row->dur,
+                                               [PACKED_UTID] = row->utid,
+                                               [PACKED_LINK] = row->link,
+                                               [PACKED_OTHER] = row->other};
+        int64_t packed = 0;
+#pragma GCC unroll 8
+        for (int field = 0; field < PACKED_COUNT; field++) {
+            int shift = layout.fields[field].shift;
+            int64_t bits = field == PACKED_DUR
+                               ? numbers[field]
+                               : (numbers[field] & layout.fields[field].mask) << shift;
+            packed = shift ? packed | bits : bits;
+            cells[layout.fields[field].column] = packed;
+        }
     }
 }
 

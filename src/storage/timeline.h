@@ -40,7 +40,8 @@ enum { PACKED_TAG, PACKED_CPU, PACKED_TS, PACKED_DUR, PACKED_UTID, PACKED_LINK, 
 struct timeline {
     struct writer *writer;
     struct {
-        int column, shift, bits;
+        int column, shift;
+        int64_t mask;
     } fields[PACKED_COUNT];
     int columns;
     int64_t first_ts;

@@ -71,22 +71,25 @@ static sqlite3_stmt *prepare_insert(struct writer *writer, const struct row_bloc
     return statement;
 }
 
-static inline int bind_cell(sqlite3_stmt *statement, int index, const struct value *cell,
-                            const char *text) {
-    if (cell->kind == VALUE_INT)
-        return sqlite3_bind_int64(statement, index, cell->number);
-    if (cell->kind == VALUE_TEXT)
-        return sqlite3_bind_text(statement, index, text + cell->number, (int)cell->length,
-                                 SQLITE_STATIC);
+static inline int bind_cell(sqlite3_stmt *statement, int index, const struct row_block *block,
+                            size_t cell) {
+    int64_t number = block->numbers[cell];
+    struct cell_form form = block->table == TABLE_TIMELINE
+                                ? (struct cell_form){number == UNKNOWN ? VALUE_NULL : VALUE_INT, 0}
+                                : block->forms[cell];
+    if (form.kind == VALUE_INT)
+        return sqlite3_bind_int64(statement, index, number);
+    if (form.kind == VALUE_TEXT)
+        return sqlite3_bind_text(statement, index, form.length ? block->text.items + number : "",
+                                 form.length, SQLITE_STATIC);
     /* Stacks are long and repeat, so `args` looks them up. Only they are stored as reals. */
-    if (cell->kind == VALUE_STACK_ID)
-        return sqlite3_bind_double(statement, index, (double)cell->number);
+    if (form.kind == VALUE_STACK_ID)
+        return sqlite3_bind_double(statement, index, (double)number);
     return sqlite3_bind_null(statement, index);
 }
 
 static void insert_block(struct writer *writer, const struct row_block *block) {
     size_t row = (size_t)block->columns, many = CELLS_PER_INSERT / row * row;
-    const char *text = block->text.items ? block->text.items : "";
     for (size_t done = 0; done < block->cell_count && !failed(writer->status);) {
         sqlite3_stmt **inserts = writer->inserts[block->table];
         /* The long statement is slow to prepare, so a few rows do without. */
@@ -97,7 +100,7 @@ static void insert_block(struct writer *writer, const struct row_block *block) {
         sqlite3_stmt *statement = inserts[in_bulk];
         int result = SQLITE_OK;
         for (size_t i = 0; i < count; i++)
-            result |= bind_cell(statement, (int)i + 1, &block->cells[done + i], text);
+            result |= bind_cell(statement, (int)i + 1, block, done + i);
         if (result != SQLITE_OK || sqlite3_step(statement) != SQLITE_DONE)
             database_fail(writer->database);
         sqlite3_reset(statement);
@@ -155,16 +158,18 @@ static void append_as_utf8(struct status *status, buffer *target, struct str tex
 void writer_add(struct writer *writer, enum table table, const struct value *cells, int columns) {
     if (writer->filling[table] && writer->filling[table]->text.count > MOST_BLOCK_TEXT)
         writer_next_block(writer, table, columns);
-    struct value *row = writer_new_row(writer, table, columns);
-    for (int i = 0; row && i < columns; i++) {
-        row[i] = cells[i];
-        if (cells[i].kind != VALUE_TEXT)
-            continue;
-        buffer *text = &writer->filling[table]->text;
-        size_t start = text->count;
-        append_as_utf8(writer->status, text, value_bytes(&cells[i]));
-        row[i].number = (int64_t)start;
-        row[i].length = (uint32_t)(text->count - start);
+    int64_t *numbers = writer_new_row(writer, table, columns);
+    if (!numbers)
+        return;
+    struct row_block *block = writer->filling[table];
+    struct cell_form *forms = block->forms + (numbers - block->numbers);
+    for (int i = 0; i < columns; i++) {
+        size_t start = block->text.count;
+        bool is_text = cells[i].kind == VALUE_TEXT;
+        if (is_text)
+            append_as_utf8(writer->status, &block->text, value_bytes(&cells[i]));
+        numbers[i] = is_text ? (int64_t)start : cells[i].number;
+        forms[i] = (struct cell_form){cells[i].kind, (uint32_t)(block->text.count - start)};
     }
 }
 

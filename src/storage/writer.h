@@ -50,8 +50,12 @@ struct row_block {
     enum table table;
     int columns;
     size_t cell_count;
-    buffer text; /* A text cell's number is an offset in this. */
-    struct value cells[BLOCK_CELLS];
+    buffer text;
+    /* The timeline needs only these, with UNKNOWN for NULL. A text's is its offset. */
+    int64_t numbers[BLOCK_CELLS];
+    struct cell_form {
+        uint32_t kind : 3, length : 29;
+    } forms[BLOCK_CELLS];
 };
 
 struct writer {
@@ -85,14 +89,14 @@ void writer_add(struct writer *writer, enum table table, const struct value *cel
 
 struct row_block *writer_next_block(struct writer *writer, enum table table, int columns);
 
-/* The cells of a new row, for a caller that has no text to put in it. NULL on failure. */
-static inline struct value *writer_new_row(struct writer *writer, enum table table, int columns) {
+/* The numbers of a new row, which is all that the timeline has to fill in. NULL on failure. */
+static inline int64_t *writer_new_row(struct writer *writer, enum table table, int columns) {
     struct row_block *block = writer->filling[table];
     if ((!block || block->cell_count + (size_t)columns > BLOCK_CELLS) &&
         !(block = writer_next_block(writer, table, columns)))
         return NULL;
     block->cell_count += (size_t)columns;
-    return block->cells + block->cell_count - columns;
+    return block->numbers + block->cell_count - columns;
 }
 
 #define WRITE_ROW(writer, table, ...)                                                              \

@@ -54,8 +54,8 @@ static bool clue_applies(const struct tracker *tracker, const struct thread *thr
     const struct file_clue *clue = &thread->io->clue;
     if (!clue->event || contradicts(clue, shown, submitted))
         return false;
-    if (clue->is_fresh)
-        return is_current(tracker, thread, clue->at);
+    if (clue->is_fresh && is_current(tracker, thread, clue->at))
+        return true;
     /* One read may take several waits. A later one ends when another of its requests is done. */
     return !submitted && came_during(tracker, &thread->io->wait, clue->completed_ts);
 }

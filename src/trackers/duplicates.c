@@ -11,7 +11,7 @@ struct recent_events {
 };
 
 static uint64_t hash_of(const struct event *event) {
-    uint64_t state[] = {event->type->id, (uint64_t)event->tid};
+    uint64_t state[] = {event->type->hash, (uint64_t)event->tid};
     for (int i = 0; i < event->type->field_count; i++) {
         const struct value *value = &event->values[i];
         state[0] = hash_bytes(BYTES_OF(state));

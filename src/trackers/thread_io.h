@@ -82,9 +82,12 @@ static inline struct moment moment_of(const struct tracker *tracker, const struc
     return (struct moment){tracker->now, thread->off_cpu};
 }
 
-/* A thread that runs for longer than this between a clue and a wait has moved on to other work. */
+/*
+ * A thread that runs for longer than this between a clue and a wait has moved on to other work. An
+ * operation takes far less, but in a virtual machine the host can stop a running thread.
+ */
 static inline bool is_soon_after(struct moment earlier, struct moment later) {
-    enum { LONGEST_RUN_IN_ONE_OPERATION = 10 * 1000 * 1000 };
+    enum { LONGEST_RUN_IN_ONE_OPERATION = 40 * 1000 * 1000 };
     return (later.ts - earlier.ts) - (later.off_cpu - earlier.off_cpu) <= LONGEST_RUN_IN_ONE_OPERATION;
 }
 

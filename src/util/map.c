@@ -54,23 +54,6 @@ void map_remove(struct map *map, void *value) {
     free(entry);
 }
 
-/* uthash has no call for this, and deleting and adding again could fail. */
-void map_make_newest(struct map *map, void *value) {
-    struct map_entry *entry = entry_of(value), *before = entry->hh.prev, *after = entry->hh.next;
-    if (!after)
-        return;
-    UT_hash_table *table = entry->hh.tbl;
-    after->hh.prev = before;
-    if (before)
-        before->hh.next = after;
-    else
-        map->head = after;
-    entry->hh.prev = ELMT_FROM_HH(table, table->tail);
-    entry->hh.next = NULL;
-    table->tail->next = entry;
-    table->tail = &entry->hh;
-}
-
 void map_clear(struct map *map) {
     struct map_entry *entry = map->head;
     HASH_CLEAR(hh, map->head);

@@ -16,7 +16,6 @@ void *map_add(struct status *status, struct map *map, struct str key, size_t val
 /* Finds the key or adds it. */
 void *map_get(struct status *status, struct map *map, struct str key, size_t value_size);
 void map_remove(struct map *map, void *value);
-void map_make_newest(struct map *map, void *value);
 void map_clear(struct map *map);
 
 size_t map_count(const struct map *map);
