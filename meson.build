@@ -38,3 +38,6 @@ subdir('protos')
 subdir('sql')
 subdir('src')
 executable('tpimport','src/cli/main.c', include_directories: all_headers, link_whole: [core,storage], dependencies: linked+[sqlite])
+if get_option('fuzzer')
+  executable('fuzz_import', 'test/fuzz/fuzz_import.c', include_directories: public_headers, link_whole: [core,storage], dependencies: linked+[sqlite], link_args: '-fsanitize=fuzzer')
+endif

@@ -60,6 +60,7 @@ void census_merge(struct census *census, const struct census *more) {
     census->first_ts = MIN(census->first_ts, more->first_ts);
     census->last_ts = MAX(census->last_ts, more->last_ts);
     census->cpu_count = MAX(census->cpu_count, more->cpu_count);
+    census->highest_tid = MAX(census->highest_tid, more->highest_tid);
     census->has_instances |= more->has_instances;
     census->task_switches += more->task_switches;
     census->switches_by_another_tid += more->switches_by_another_tid;

@@ -29,7 +29,7 @@ struct cpu_trail {
 struct census {
     int64_t events, lifecycle_events;
     int64_t first_ts, last_ts;
-    int32_t cpu_count;
+    int32_t cpu_count, highest_tid;
     bool has_instances;
     int64_t task_switches, switches_by_another_tid;
     int64_t relabelled_events; /* Whose tid the reader had to take from the payload. */

@@ -139,7 +139,7 @@ void stream_damaged(struct stream *stream, const char *wrapper) {
 }
 
 bool source_count_expansion(struct source *source, size_t bytes) {
-    int64_t expanded = source->bytes_expanded += (int64_t)bytes;
+    int64_t expanded = atomic_fetch_add(&source->bytes_expanded, (int64_t)bytes) + (int64_t)bytes;
     int64_t input = source->size ? source->size : source->bytes_read;
     return expanded <= FREE_DECOMPRESSION_BYTES + input * MAX_DECOMPRESSION_RATIO ||
            fail_limit(source->status, "decompression", MAX_DECOMPRESSION_RATIO,

@@ -99,9 +99,11 @@ static inline struct lane *lane_of(struct batch *batch, int64_t cpu) {
     return open_lane(batch, cpu);
 }
 
-static inline void count_tid(struct trace *trace, int32_t tid) {
+static inline void count_tid(struct batch *batch, int32_t tid) {
+    struct trace *trace = batch->trace;
     if (tid < 0)
         return;
+    batch->census.highest_tid = MAX(batch->census.highest_tid, tid);
     unsigned char bit = (unsigned char)(1U << tid % 8);
     atomic_uchar *byte = &trace->tids_seen[tid / 8];
     if (!(atomic_load_explicit(byte, memory_order_relaxed) & bit) &&
@@ -112,8 +114,8 @@ static inline void count_tid(struct trace *trace, int32_t tid) {
 static inline void count_switch(struct batch *batch, const struct event *event, struct lane *lane) {
     struct census *census = &batch->census;
     int32_t prev = event_tid(event, FIELD_PREV_PID), next = event_tid(event, FIELD_NEXT_PID);
-    count_tid(batch->trace, prev);
-    count_tid(batch->trace, next);
+    count_tid(batch, prev);
+    count_tid(batch, next);
     enum task_kind who = lane->trail.running;
     if (prev >= 0)
         who = task_kind_of(prev, event_text(event, FIELD_PREV_COMM));
@@ -148,13 +150,13 @@ void batch_add(struct batch *batch, const struct event *event) {
     census->first_ts = MIN(census->first_ts, event->ts);
     census->last_ts = MAX(census->last_ts, event->ts);
     census->has_instances |= event->instance != 0;
-    count_tid(batch->trace, event->tid);
+    count_tid(batch, event->tid);
     if (event->type->class == CLASS_SWITCH) {
         count_switch(batch, event, lane);
     } else {
         census->lifecycle_events += event->type->class == CLASS_LIFECYCLE;
-        count_tid(batch->trace, event_tid(event, FIELD_PID));
-        count_tid(batch->trace, event_tid(event, FIELD_CHILD_PID));
+        count_tid(batch, event_tid(event, FIELD_PID));
+        count_tid(batch, event_tid(event, FIELD_CHILD_PID));
     }
     if (batch->sampler)
         sampler_show(batch->sampler, event);
@@ -172,7 +174,7 @@ static void add_hint(struct batch *batch, const struct event_type *type, int64_t
                          .tgid = -1};
     if (!type || event_tid(&hint, FIELD_PID) <= 0)
         return;
-    count_tid(batch->trace, event_tid(&hint, FIELD_PID));
+    count_tid(batch, event_tid(&hint, FIELD_PID));
     if (batch->sampler)
         sampler_learn(batch->sampler, &hint);
     append_record(batch, &hint);

@@ -11,6 +11,11 @@ static int bits_for(int64_t largest) {
     return largest > 0 ? 64 - __builtin_clzll((uint64_t)largest) : 1;
 }
 
+/* A window adds a row for each thread, and for each CPU's idle task. */
+static int64_t most_rows(const struct trace *trace) {
+    return (ROWS_PER_EVENT + 1) * trace->event_count + trace_thread_bound(trace);
+}
+
 /* Low fields come first in a column, so that a row with small values takes few bytes. */
 static void lay_out(struct timeline *timeline, const struct trace *trace, bool *cpu_may_be_unknown) {
     int32_t cpus = 0;
@@ -19,16 +24,15 @@ static void lay_out(struct timeline *timeline, const struct trace *trace, bool *
         cpus = MAX(cpus, machine->census.cpu_count);
         *cpu_may_be_unknown |= machine->trails.count && machine->trails.items[0].last_ts != UNKNOWN;
     }
-    int64_t threads = trace_thread_bound(trace);
     /* All ones stands for an unknown CPU or thread. */
     const int bits[PACKED_COUNT] = {
         [PACKED_TAG] = TAG_BITS,
         [PACKED_CPU] = bits_for(cpus - !*cpu_may_be_unknown),
         [PACKED_TS] = bits_for(trace->last_ts - trace->first_ts),
         [PACKED_DUR] = BITS_IN_COLUMN,
-        [PACKED_UTID] = bits_for(threads),
+        [PACKED_UTID] = bits_for(trace_thread_bound(trace)),
         [PACKED_LINK] = MAX(PRIORITY_BITS, bits_for(trace->event_count)),
-        [PACKED_OTHER] = bits_for(ROWS_PER_EVENT * trace->event_count + threads),
+        [PACKED_OTHER] = bits_for(most_rows(trace)),
     };
     for (int field = 0, used = BITS_IN_COLUMN; field < PACKED_COUNT; used += bits[field++]) {
         if (used + bits[field] > BITS_IN_COLUMN) {
@@ -50,10 +54,11 @@ static void append_unpacking(sqlite3_str *sql, const struct timeline *timeline, 
 }
 
 bool timeline_create(struct timeline *timeline, struct writer *writer, const struct trace *trace) {
+    size_t ring_rows = (size_t)MIN(RECENT_ROWS, most_rows(trace) + 1);
     *timeline = (struct timeline){
         .writer = writer,
         .first_ts = trace->first_ts,
-        .recent = allocate(writer->status, RECENT_ROWS * sizeof(struct timeline_row))};
+        .recent = allocate(writer->status, ring_rows * sizeof(struct timeline_row))};
     bool cpu_may_be_unknown = false;
     lay_out(timeline, trace, &cpu_may_be_unknown);
 

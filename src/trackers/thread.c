@@ -14,7 +14,7 @@ bool threads_open(struct tracker *tracker) {
     struct threads *threads = tracker->threads = allocate(tracker->status, sizeof *threads);
     if (!threads)
         return false;
-    threads->by_tid = allocate(tracker->status, TID_LIMIT * sizeof(struct thread *));
+    threads->by_tid = allocate(tracker->status, (size_t)(tracker->machine->census.highest_tid + 1) * sizeof(struct thread *));
     threads->idle_utid = (int32_t)storage_new_id(tracker->storage, TABLE_THREAD) - 1;
     return !failed(tracker->status);
 }

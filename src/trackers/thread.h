@@ -71,7 +71,7 @@ struct thread_calls {
 };
 
 struct threads {
-    struct thread **by_tid;
+    struct thread **by_tid; /* Up to the highest tid that the census found. */
     struct thread *all; /* In the order in which they turned up. */
     struct map processes;
     ARRAY(struct thread *) leaving; /* Those that have ended, oldest first. */
