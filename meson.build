@@ -37,7 +37,14 @@ embed = find_program('scripts/embed')
 subdir('protos')
 subdir('sql')
 subdir('src')
-executable('tpimport','src/cli/main.c', include_directories: all_headers, link_whole: [core,storage], dependencies: linked+[sqlite])
-if get_option('fuzzer')
-  executable('fuzz_import', 'test/fuzz/fuzz_import.c', include_directories: public_headers, link_whole: [core,storage], dependencies: linked+[sqlite], link_args: '-fsanitize=fuzzer')
+
+# Here, so that it is build/tpimport.
+tpimport = executable('tpimport', cli_sources, cli_texts, dependencies: internals, install: true)
+meson.override_find_program('tpimport', tpimport)
+
+if not meson.is_subproject()
+  subdir('packaging')
+  if get_option('tests')
+    subdir('test')
+  endif
 endif

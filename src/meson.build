@@ -88,8 +88,64 @@ storage_sources = files(
 part = {
   'include_directories': all_headers,
   'gnu_symbol_visibility': 'hidden',
-  'pic': true,
 }
 core = static_library('core', core_sources, proto_sources, sql_source, dependencies: linked,
                       kwargs: part)
 storage = static_library('storage', storage_sources, dependencies: sqlite, kwargs: part)
+internals = declare_dependency(
+  link_whole: [core, storage],
+  include_directories: all_headers,
+  dependencies: [linked, sqlite],
+)
+
+shared = shared_library(
+  'tpimport',
+  dependencies: internals,
+  version: meson.project_version(),
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'tpimport.map',
+  link_depends: 'tpimport.map',
+  install: true,
+)
+custom_target(
+  output: 'libtpimport.a',
+  input: [core, storage],
+  command: [find_program('../scripts/seal-archive'), find_program('ld'), find_program('objcopy'),
+            find_program('ar'), '@OUTPUT@', '@INPUT@'],
+  build_by_default: true,
+  install: true,
+  install_dir: get_option('libdir'),
+)
+install_headers('../include/tpimport.h')
+import('pkgconfig').generate(
+  shared,
+  description: 'Imports kernel traces into SQLite',
+  libraries_private: [linked, sqlite],
+)
+tpimport_dep = declare_dependency(link_with: shared, include_directories: public_headers)
+meson.override_dependency('tpimport', tpimport_dep)
+
+subdir('extension')
+
+cli_sources = files(
+  'cli/arguments.c',
+  'cli/diff.c',
+  'cli/display.c',
+  'cli/dump.c',
+  'cli/dump_payload.c',
+  'cli/import_command.c',
+  'cli/input.c',
+  'cli/main.c',
+  'cli/messages.c',
+  'cli/query.c',
+  'cli/report.c',
+  'cli/report_page.c',
+  'cli/report_text.c',
+  'cli/table.c',
+  'cli/table_print.c',
+)
+cli_texts = custom_target(
+  output: 'texts.c',
+  command: [embed, 'HELP_TEXT=', files('cli/help.txt'), 'PAGE_TEMPLATE=', files('cli/page.html'),
+            'SQL_REPORTS=', files('../sql/reports.sql'), 'SQL_WINDOW=', files('../sql/window.sql')],
+  capture: true,
+)

@@ -144,6 +144,8 @@ static void track_machine(struct tracking *tracking, struct machine *machine,
                     .has_foreign_names = machine_has_foreign_names(machine),
                     .cpus = cpus + 1},
         .bindings = bindings};
+    if (machine->id)
+        store_metadata(tracking->storage, machine->id, "first_id", int_value(tracking->storage->timeline.last_id + 1));
     if (threads_open(&pass.tracker) && stacks_open(&pass.tracker) && files_open(&pass.tracker))
         run_events(tracking, &pass, runs, count);
     finish_pass(tracking, &pass);

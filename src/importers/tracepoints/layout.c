@@ -25,9 +25,10 @@ static bool take_attribute(struct str *line, struct str key) {
            number <= LARGEST_RECORD && str_take(line, STR(";"));
 }
 
-/* "type name", with at most one "[]" in the type and one "[length]" after the name. */
+/* "type name", "type name[length]" or "__data_loc type[] name". */
 static bool is_declaration(struct str text) {
-    if (str_ends(text, STR("]"))) {
+    bool is_array = str_ends(text, STR("]"));
+    if (is_array) {
         const char *opening = memrchr(text.at, '[', text.length);
         struct str length = opening ? str_between(opening + 1, str_end(text) - 1) : STR("?");
         if (length.length && !is_made_of(length, " +-*/()<"))
@@ -38,10 +39,11 @@ static bool is_declaration(struct str text) {
     if (!space)
         return false;
     struct str type = str_between(text.at, space), name = str_between(space + 1, str_end(text));
-    if (str_ends(type, STR("[]")))
+    bool is_located = str_take(&type, STR("__data_loc ")) || str_take(&type, STR("__rel_loc "));
+    if (is_located && str_ends(type, STR("[]")))
         type.length -= 2;
     str_take(&name, STR("*"));
-    return is_made_of(name, "") && !is_digit(*name.at) && is_made_of(type, " *") &&
+    return !(is_array && is_located) && is_made_of(name, "") && !is_digit(*name.at) && is_made_of(type, " *") &&
            is_identifier_char(*type.at) && !is_digit(*type.at);
 }
 
