@@ -44,7 +44,9 @@ meson.override_find_program('tpimport', tpimport)
 
 if not meson.is_subproject()
   subdir('packaging')
-  if get_option('tests')
+  cmocka = dependency('cmocka', required: get_option('tests'))
+  python = find_program('python3', required: get_option('tests'))
+  if cmocka.found() and python.found()
     subdir('test')
   endif
 endif

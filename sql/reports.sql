@@ -47,9 +47,18 @@ FROM (
 ORDER BY own + coalesce(behind, 0) DESC, tid LIMIT :top;
 
 -- query: files
-SELECT coalesce(path, coalesce(dev || ' ', '') || 'inode ' || ino) AS file, total_dur AS iowait_dur,
-  total_dur * 1.0 / sum(total_dur) OVER () AS share, count AS waits, avg_dur, max_dur
-FROM iowait_by_file ORDER BY total_dur DESC, file LIMIT :top;
+-- I/O that has no file is named for what it is, and not lumped with that whose file is unknown.
+SELECT file, total_dur AS iowait_dur, total_dur * 1.0 / sum(total_dur) OVER () AS share,
+  count AS waits, avg_dur, max_dur
+FROM (
+  SELECT coalesce(path, coalesce(dev || ' ', '') || 'inode ' || ino) AS file, total_dur, count,
+    avg_dur, max_dur
+  FROM iowait_by_file WHERE ino NOT NULL
+  UNION ALL
+  SELECT CASE WHEN kind IN ('journal', 'metadata', 'swap') THEN '(' || kind || ')' END, sum(dur),
+    count(*), sum(dur) / count(dur), max(dur)
+  FROM iowait WHERE ino IS NULL GROUP BY 1
+) ORDER BY total_dur DESC, file LIMIT :top;
 
 -- query: disks
 WITH waited AS MATERIALIZED (SELECT disk, sum(total_dur) AS dur FROM iowait_by_disk GROUP BY disk),
@@ -141,14 +150,15 @@ WITH
     SELECT 4, 'The disk, for ' || part || ' of the iowait: no block events cover it.', NULL
     FROM missing WHERE aspect = 'disk'
     UNION ALL
-    SELECT 5, 'The function, for ' || part || ' of the iowait: it has no kernel ' ||
+    SELECT CASE WHEN unnamed THEN 10 ELSE 5 END,
+      'The function, for ' || part || ' of the iowait: it has no kernel ' ||
         CASE WHEN unnamed THEN 'symbols. On the traced boot, and then with --kallsyms kallsyms.txt:'
           ELSE 'stacks.' END,
       CASE WHEN unnamed THEN 'sudo cat /proc/kallsyms > kallsyms.txt' END
     FROM missing, (SELECT count(*) AS unnamed FROM iowait_by_stack WHERE stack GLOB '*0x*')
     WHERE aspect = 'function'
     UNION ALL
-    SELECT 6, 'The paths of the files. List them on the traced machine, and add --inodes inodes.txt:',
+    SELECT 9, 'The paths of the files. List them on the traced machine, and add --inodes inodes.txt:',
       'find MOUNTPOINT -xdev -printf ''%D %i %p\n'' > inodes.txt'
     FROM missing WHERE aspect = 'path'
       AND share > 0.1 + coalesce((SELECT 1 - share FROM iowait_coverage WHERE aspect = 'file'), 0)

@@ -69,7 +69,6 @@ static void print_frames(FILE *out, struct str frames) {
         const char *start = separator ? separator + 1 : frames.at;
         fputs(" => ", out);
         print_escaped(out, str_between(start, str_end(frames)));
-        fputc('\n', out);
         frames.length = separator ? (size_t)(separator - frames.at) : 0;
     }
 }
@@ -89,18 +88,18 @@ static void render_payload(struct dump *dump, struct str name, struct cached *pa
             false};
     }
     sqlite3_reset(dump->args);
-    struct str stack;
     FILE *out = checked(open_memstream(&payload->line, &payload->line_size));
-    print_payload(out, name, &fields, &stack);
-    fputc('\n', out);
-    fflush(out);
-    /* A callchain goes on lines of its own, as the kernel's stack trace after an event does. */
-    if (stack.length && *payload->line != '<') {
+    struct str frames = take_frames(name, &fields);
+    print_payload(out, name, &fields);
+    /* A callchain becomes an event of its own, as the kernel's stack trace is. */
+    if (frames.length && !is_stack_event(name)) {
+        fputc('\n', out);
         fclose(out);
         out = checked(open_memstream(&payload->stack, &payload->stack_size));
-        fputs("<stack trace>\n", out);
+        fputs("kernel_stack:", out);
     }
-    print_frames(out, stack);
+    print_frames(out, frames);
+    fputc('\n', out);
     fclose(out);
     while (copied)
         sqlite3_value_free(copies[--copied]);

@@ -87,17 +87,20 @@ static void prepare(struct str event, struct printed_fields *fields) {
     }
 }
 
-void print_payload(FILE *out, struct str event, struct printed_fields *fields, struct str *stack) {
-    bool is_user_stack = str_equal(event, STR("user_stack"));
-    bool is_stack = is_user_stack || str_equal(event, STR("kernel_stack"));
-    struct printed_field *frames = field_named(fields, is_stack ? STR("caller") : STR("callchain"));
-    *stack = frames && frames->value.kind == VALUE_TEXT ? value_bytes(&frames->value) : (struct str){0};
-    if (is_stack) {
-        fputs(is_user_stack ? "<user stack trace>" : "<stack trace>", out);
-        return;
-    }
-    if (frames)
-        frames->is_used = true;
+bool is_stack_event(struct str event) {
+    return str_equal(event, STR("kernel_stack")) || str_equal(event, STR("user_stack"));
+}
+
+struct str take_frames(struct str event, struct printed_fields *fields) {
+    struct printed_field *frames =
+        field_named(fields, is_stack_event(event) ? STR("caller") : STR("callchain"));
+    if (!frames || frames->value.kind != VALUE_TEXT)
+        return (struct str){0};
+    frames->is_used = true;
+    return value_bytes(&frames->value);
+}
+
+void print_payload(FILE *out, struct str event, struct printed_fields *fields) {
     prepare(event, fields);
     if (str_equal(event, STR("print")))
         event = STR("tracing_mark_write");

@@ -16,5 +16,8 @@ struct printed_fields {
     int count;
 };
 
-/* Prints what follows the timestamp, with no line end; and a stack, if any, in `stack`. */
-void print_payload(FILE *out, struct str event, struct printed_fields *fields, struct str *stack);
+bool is_stack_event(struct str event);
+/* The event's stack, if it has one, which print_payload then leaves out. */
+struct str take_frames(struct str event, struct printed_fields *fields);
+/* Prints what follows the timestamp, with no line end. */
+void print_payload(FILE *out, struct str event, struct printed_fields *fields);

@@ -47,6 +47,7 @@ enum field {
     FIELD_DELAY,
     FIELD_DEV,
     FIELD_ERROR,
+    FIELD_ERRORS,
     FIELD_FLAGS,
     FIELD_FUNCTION,
     FIELD_ID,

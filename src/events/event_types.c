@@ -21,7 +21,7 @@ static const struct known_field {
     {"delay", FIELD_DELAY, ROLE_PLAIN},
     {"dev", FIELD_DEV, ROLE_DEVICE},
     {"error", FIELD_ERROR, ROLE_PLAIN},
-    {"errors", FIELD_ERROR, ROLE_PLAIN},
+    {"errors", FIELD_ERRORS, ROLE_PLAIN},
     {"flags", FIELD_FLAGS, ROLE_PLAIN},
     {"function", FIELD_FUNCTION, ROLE_CODE_ADDRESS},
     {"i_ino", FIELD_INO, ROLE_PLAIN},

@@ -319,6 +319,8 @@ static void on_complete(struct tracker *tracker, struct occurrence *occurrence) 
         return;
     note_completion(tracker, occurrence->cpu, &request);
     int64_t error = event_int(occurrence->event, FIELD_ERROR);
+    if (error == UNKNOWN)
+        error = event_int(occurrence->event, FIELD_ERRORS); /* Its name before 4.12. */
     if (request.row.error == UNKNOWN || !request.row.error)
         request.row.error = error;
     if (block.sectors < request.sectors) {

@@ -118,6 +118,8 @@ static void switch_in(struct tracker *tracker, const struct event *event, struct
     }
     if (next->phase == PHASE_ASLEEP && next->has_early_waking && next->since >= tracker->gap_until)
         wake_at_switch_out(tracker, next);
+    if (next->priority == NO_PRIORITY)
+        next->priority = priority_of(event_int(event, FIELD_NEXT_PRIO));
     state_end(tracker, next, STATE_UNKNOWN);
     /* With no CPU column, the idle tasks cannot be told apart. */
     if (next->tid || event->cpu >= 0)
@@ -175,8 +177,6 @@ static int64_t store_wake_event(struct tracker *tracker, struct occurrence *occu
 static void wake(struct tracker *tracker, struct occurrence *occurrence, struct thread *thread) {
     enum wake_event kind = *(const enum wake_event *)occurrence->rule;
     struct waker waker = waker_of(occurrence, 0);
-    if (thread->priority == NO_PRIORITY)
-        thread->priority = priority_of(event_int(occurrence->event, FIELD_PRIO));
     /* sched_wakeup may fire on the target CPU. The waking before it names the real waker. */
     bool follows_waking = kind == WAKEUP && thread->has_early_waking;
     if (!waker.row || follows_waking || kind == WAKEUP_NEW) {
@@ -203,6 +203,8 @@ static void on_wake(struct tracker *tracker, struct occurrence *occurrence) {
         tracker_note(tracker, STAT_MALFORMED_EVENTS);
         return;
     }
+    if (thread->priority == NO_PRIORITY)
+        thread->priority = priority_of(event_int(event, FIELD_PRIO));
     /* A thread that is behind its own waking is running, even if we did not see it start. */
     bool is_itself = thread == occurrence->emitter;
     if (event_int(event, FIELD_SUCCESS) != 0 && !is_itself && can_be_woken(thread)) {

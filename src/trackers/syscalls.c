@@ -1,4 +1,5 @@
 /* Syscalls, from raw_syscalls or from the events that each syscall has of its own. */
+#include <errno.h>
 #include <seccomp.h>
 
 #include "trackers/calls.h"
@@ -50,7 +51,10 @@ static uint32_t name_of_number(struct tracker *tracker, int64_t nr) {
         return 0;
     if (nr < CACHED_NAMES && syscalls->names[nr].is_known)
         return syscalls->names[nr].name;
+    errno = 0;
     char *text = seccomp_syscall_resolve_num_arch(syscalls->arch, (int)nr);
+    if (!text && errno == ENOMEM)
+        fail_memory(tracker->status);
     uint32_t name = storage_name(tracker->storage, str_of(text));
     free(text);
     if (nr < CACHED_NAMES)

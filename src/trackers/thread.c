@@ -41,6 +41,9 @@ static void give_utid(struct tracker *tracker, struct thread *thread) {
 
 static struct thread *seen(struct tracker *tracker, struct thread *thread) {
     if (thread && thread->utid < 0) {
+        /* To the back, so that the order of rows does not depend on what hints a format has. */
+        DL_DELETE(tracker->threads->all, thread);
+        DL_APPEND(tracker->threads->all, thread);
         give_utid(tracker, thread);
         thread->first_seen = thread->is_listed ? thread->first_seen : tracker->now;
     }

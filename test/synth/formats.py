@@ -66,7 +66,7 @@ CLOCKS = {
 }
 INSTANCES = {
     "dat6-instances": partial(trace_dat, version=6, instances={
-        "": lambda event: event.name == "sched_switch" or event.cpu == 0, "io": None}),
+        "": None, "io": lambda event: event.name.startswith("sched_")}),
     "dat7-instance": partial(trace_dat, page_size=16384, codec="zstd", instances={"io": None}),
     "dat7-twice": partial(trace_dat, instances={"": None, "copy": None}),
 }
@@ -78,11 +78,14 @@ WRAPPED |= {f"ftrace+{wrapper}": wrapped(wrap, text.ftrace)
 
 FORMATS = WITH_FLAGS | WITHOUT_FLAGS | SPECIAL | CLOCKS | INSTANCES | WRAPPED
 EVERY = [*WITH_FLAGS, *WITHOUT_FLAGS]
+COMPACT = ["perfetto", "perfetto-zlib", "perfetto-zstd"]
 GROUPS = {
+    "compact": COMPACT,
     "all": EVERY,
     "flags": list(WITH_FLAGS),
     # Perfetto records no stacks, and ids in place of pointers.
     "stacks": [name for name in EVERY if not name.startswith("perfetto")],
+    "whole-switches": [name for name in EVERY if name not in COMPACT],
     "clocks": list(CLOCKS),
     "instances": list(INSTANCES),
     "wrapped": list(WRAPPED),

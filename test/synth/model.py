@@ -67,6 +67,10 @@ class Trace:
             self.running[cpu] = 1
             self.switch(cpu - 1000, cpu, 0, "S")
 
+    def spawn(self, us, cpu, tid, as_thread=False):
+        self.event(us, cpu, "task_newtask", pid=tid, comm=self.comm(tid, cpu),
+                   clone_flags=0x3d0f00 if as_thread else 0x1200000, oom_score_adj=0)
+
     def wake(self, us, cpu, tid, irq=0, name="sched_waking"):
         self.event(us, cpu, name, irq=irq, comm=self.comm(tid, cpu), pid=tid,
                    prio=self.priorities.get(tid, 120), target_cpu=cpu)

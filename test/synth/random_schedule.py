@@ -86,8 +86,7 @@ class Schedule:
 
     def respawn(self, cpu, tid):
         child = self.new_tid()
-        self.trace.event(self.tick(), cpu, "task_newtask", pid=child, comm=self.trace.names[child],
-                         clone_flags=0x1200000, oom_score_adj=0)
+        self.trace.spawn(self.tick(), cpu, child)
         self.runnable.append(child)
         self.leave(cpu, "X")
         self.trace.event(self.tick(), cpu, "sched_process_free", comm=self.trace.names[tid],

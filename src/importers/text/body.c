@@ -212,7 +212,7 @@ static struct str take_event_name(struct str *text, bool from_perf) {
     if (from_perf ? str_to_integer(word, &period) : str_starts(word, STR("(+")))
         word = str_take_word(&rest);
     if (word.length < 2 || word.length > MAX_NAME_BYTES || !str_ends(word, STR(":")) ||
-        !is_identifier_char(*word.at))
+        !is_identifier_char(*word.at) || memchr(word.at, '(', word.length))
         return (struct str){0};
     word.length--;
     struct str first = str_take_until(&word, ':');

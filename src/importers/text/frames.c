@@ -16,13 +16,9 @@ static bool add_address(struct status *status, buffer *frames, struct str digits
     return buffer_append(status, frames, STR("0x")) && add_frame(status, frames, digits);
 }
 
-/* "=> name", "=> name (ffff8100)", "=> name+0x1/0x2 [module]", "=> <7f00>" or "=> 0xffff8100". */
-bool frames_add_ftrace_line(struct status *status, buffer *frames, struct str line) {
-    struct line event;
-    line = str_trim_start(line);
-    if (!str_starts(line, STR("=>")) || line_parse(line, &event))
-        return false;
-    line = str_trim_end(str_trim_start(str_after(line, 2)));
+/* "name", "name (ffff8100)", "name+0x1/0x2 [module]", "<7f00>" or "0xffff8100". */
+static bool add_ftrace_frame(struct status *status, buffer *frames, struct str line) {
+    line = str_trim_end(str_trim_start(line));
     if (str_ends(line, STR(")")) && !str_starts(line, STR("("))) {
         const char *opening = memrchr(line.at, '(', line.length);
         int64_t address;
@@ -34,6 +30,24 @@ bool frames_add_ftrace_line(struct status *status, buffer *frames, struct str li
     if (!line.length || is_digit(*line.at))
         return add_address(status, frames, line);
     return add_frame(status, frames, line);
+}
+
+/* Each frame follows an arrow. Our own dump puts them all on one line, which Perfetto can skip. */
+bool frames_add_ftrace_line(struct status *status, buffer *frames, struct str line) {
+    const struct str arrow = STR(" => ");
+    struct line event;
+    line = str_trim_start(line);
+    if (!str_starts(line, STR("=>")) || line_parse(line, &event))
+        return false;
+    line = str_after(line, 2);
+    int count = 1;
+    for (const char *next; (next = str_find(line, arrow));
+         line = str_between(next + arrow.length, str_end(line))) {
+        if (++count > MAX_STACK_FRAMES)
+            return fail_limit(status, "a stack", MAX_STACK_FRAMES, "frames");
+        add_ftrace_frame(status, frames, str_between(line.at, next));
+    }
+    return add_ftrace_frame(status, frames, line);
 }
 
 /* "ffff8100 name+0x1 (object)", where the name may be "[unknown]" or hold spaces. */

@@ -33,9 +33,11 @@ def slices():
 
 
 def times():
-    t = Trace({10: "app", 20: "svc"}, {10: 10, 20: 10})
+    t = Trace({10: "app", 20: "svc"})
     t.start(0)
+    t.spawn(-100, 0, 10)
     t.switch(0, 0, 10)
+    t.spawn(1500, 0, 20, as_thread=True)
     t.switch(2000, 0, 20, "R+")
     t.switch(3000, 0, 10, "X")
     t.switch(4000, 0, 0, "S")

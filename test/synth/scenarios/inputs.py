@@ -86,7 +86,7 @@ def far_apart():
 def process_dump():
     dump = lines("PROCESS DUMP", "USER PID PPID VSZ RSS WCHAN PC S NAME COMM",
                  "root 2 0 0 0 kthreadd 0 S [kthreadd] 2",
-                 "u0_a1 10 2 900 80 ep_poll 0 S com.example.app app_process64",
+                 "u0_a1 10 5 900 80 ep_poll 0 S com.example.app app_process64",
                  "USER PID TID CMD", "u0_a1 10 30 stale name", "u0_a1 10 31 Jit thread pool")
     return wrappers.html(text.ftrace(basic()), dump)
 

@@ -5,7 +5,7 @@ NAMES = {10: "app", 20: "svc", 30: "hog"}
 
 
 def basic():
-    t = Trace(NAMES, {10: 10, 20: 10})
+    t = Trace(NAMES)
     t.start(0, 1)
     t.switch(0, 0, 10)
     t.switch(5, 1, 20)
@@ -16,6 +16,12 @@ def basic():
     t.wake(6002, 1, 10, name="sched_wakeup")
     t.switch(7000, 0, 10, "R+")
     t.switch(8000, 1, 0, "I")
+    return t
+
+
+def thread_groups():
+    t = basic()
+    t.tgids = {10: 10, 20: 10}
     return t
 
 
@@ -65,20 +71,21 @@ def awkward_names():
 
 
 def lifecycle():
-    t = Trace({10: "sh", 11: "sh", 12: "tar"}, {10: 10})
+    t = Trace({10: "sh", 11: "sh", 12: "tar"})
     t.start(0)
+    t.spawn(-10, 0, 10)
     t.switch(0, 0, 10)
-    t.event(10, 0, "task_newtask", pid=11, comm="sh", clone_flags=0x1200000, oom_score_adj=0)
+    t.spawn(10, 0, 11)
     t.wake(11, 0, 11, name="sched_wakeup_new")
     t.switch(20, 0, 11, "S")
     t.event(30, 0, "task_rename", pid=11, oldcomm="sh", newcomm="tar", oom_score_adj=0)
     t.names[11] = "tar"
-    t.event(40, 0, "task_newtask", pid=12, comm="tar", clone_flags=0x3d0f00, oom_score_adj=0)
+    t.spawn(40, 0, 12, as_thread=True)
     t.switch(50, 0, 12, "Z")
     t.switch(60, 0, 10, "X")
     t.event(70, 0, "sched_process_free", comm="tar", pid=11, prio=120)
     t.names[11] = "again"
-    t.event(80, 0, "task_newtask", pid=11, comm="again", clone_flags=0x1200000, oom_score_adj=0)
+    t.spawn(80, 0, 11)
     t.switch(90, 0, 11, "S")
     t.names[12] = "unannounced"
     t.switch(900_000, 0, 12, "D")
@@ -155,6 +162,6 @@ def long_states():
     return t
 
 
-SCENARIOS = [basic, blocked_reason, early_waking, awkward_names, lifecycle, loss, states_3_4,
+SCENARIOS = [basic, thread_groups, blocked_reason, early_waking, awkward_names, lifecycle, loss, states_3_4,
              states_3_10, states_4_4, states_4_9, states_6_1, states_as_index, states_too_high,
              long_states]

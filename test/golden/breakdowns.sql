@@ -1,0 +1,10 @@
+SELECT tid, thread_name, pid, count, total_dur, avg_dur, max_dur FROM iowait_by_thread;
+SELECT pid, process_name, count, total_dur FROM iowait_by_process;
+SELECT * FROM iowait_by_function;
+SELECT * FROM iowait_by_kind;
+SELECT * FROM iowait_by_file;
+SELECT * FROM iowait_by_disk;
+SELECT * FROM iowait_by_stack;
+SELECT * FROM iowait_by_syscall;
+SELECT * FROM iowait_by_slice;
+SELECT * FROM iowait_coverage;
