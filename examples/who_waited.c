@@ -23,7 +23,8 @@ int main(int count, char **words) {
     sqlite3_stmt *row = NULL;
     sqlite3_prepare_v2(db, "SELECT tid, total_dur FROM iowait_by_thread LIMIT 3", -1, &row, NULL);
     while (row && sqlite3_step(row) == SQLITE_ROW)
-        printf("thread %d waited %lld ns\n", sqlite3_column_int(row, 0), sqlite3_column_int64(row, 1));
+        printf("thread %d waited %lld ns\n", sqlite3_column_int(row, 0),
+               sqlite3_column_int64(row, 1));
     sqlite3_finalize(row);
     sqlite3_close(db);
     return failed;

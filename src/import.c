@@ -35,7 +35,8 @@ static bool protect(const struct import *import, const struct stat *input) {
 }
 
 static bool open_side_file(const struct import *import, struct line_file *file, const char *path) {
-    return line_file_open(file, import->status, path) && (!path || protect(import, &file->source.info));
+    return line_file_open(file, import->status, path) &&
+           (!path || protect(import, &file->source.info));
 }
 
 static void warn(const struct import *import, const char *text) {
@@ -94,7 +95,8 @@ static int64_t time_in_trace(const struct trace *trace, struct tpimport_time tim
 static bool choose_window(const struct trace *trace, struct window *window) {
     *window = (struct window){time_in_trace(trace, trace->options->from, -TS_LIMIT + 1),
                               time_in_trace(trace, trace->options->to, TS_LIMIT)};
-    if (window->from <= window->to && window->from <= trace->last_ts && window->to >= trace->first_ts)
+    if (window->from <= window->to && window->from <= trace->last_ts &&
+        window->to >= trace->first_ts)
         return true;
     enum { SECOND = 1000 * 1000 * 1000 };
     return fail(trace->status, TPIMPORT_BAD_INPUT,

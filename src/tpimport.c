@@ -66,7 +66,8 @@ static int result_of(const struct tpimport *import) {
 }
 
 static bool require(struct tpimport *import, bool condition, const char *message) {
-    return !failed(&import->status) && (condition || fail(&import->status, TPIMPORT_MISUSE, "%s", message));
+    return !failed(&import->status) &&
+           (condition || fail(&import->status, TPIMPORT_MISUSE, "%s", message));
 }
 
 static bool has_output(const struct tpimport *import) {
@@ -119,7 +120,8 @@ static int run(struct tpimport *import, int fd, const char *name) {
 }
 
 int tpimport_read_fd(struct tpimport *import, int fd, const char *name) {
-    if (!can_take_input(import) || !require(import, import->pushed_fd < 0, "chunks were pushed already"))
+    if (!can_take_input(import) ||
+        !require(import, import->pushed_fd < 0, "chunks were pushed already"))
         return result_of(import);
     return run(import, fd, name ? name : "the input");
 }

@@ -10,8 +10,8 @@ int main(int count, char **words) {
     if (!trace)
         return 2;
     size_t size = strtoul(words[3], NULL, 10);
-    struct tpimport *import =
-        tpimport_new(&(struct tpimport_options){.size = sizeof(struct tpimport_options), .flags = TPIMPORT_FORCE});
+    struct tpimport *import = tpimport_new(&(struct tpimport_options){
+        .size = sizeof(struct tpimport_options), .flags = TPIMPORT_FORCE});
     tpimport_output_path(import, words[2]);
     for (size_t length; size <= sizeof chunk && (length = fread(chunk, 1, size, trace));)
         tpimport_push(import, chunk, length);

@@ -72,7 +72,7 @@ class Usage(Case):
                 self.refused(message, *words.split(), status=2, cwd=self.folder)
 
     def test_help_completion_and_manual_have_every_option(self):
-        options = set(re.findall(r'\{\{"([a-z-]+)"', (TEST.parent / "src/cli/arguments.c").read_text()))
+        options = set(re.findall(r'"([a-z-]+)", \w+_argument', (TEST.parent / "src/cli/arguments.c").read_text()))
         packaging = TEST.parent / "packaging"
         self.assertGreater(len(options), 20)
         for name, page in (("help", self.output("--help")), ("bash", (packaging / "tpimport.bash").read_text()),

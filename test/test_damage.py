@@ -70,7 +70,7 @@ class Damage(Case):
                     with self.subTest(format=name, filler=filler, place=place):
                         events, said = self.try_import(data[:start] + filler * length + data[start + length:])
                         self.assertGreater(len(events & self.events), 0.7 * len(self.events))
-                        self.assertRegex(said, "skipped")
+                        self.assertRegex(said, "skipped|malformed_events")
                         self.refused("refused by --strict", "--strict", "--force", self.folder / "trace", self.out)
 
     def test_strict_accepts_a_whole_trace_and_refuses_loss(self):

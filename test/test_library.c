@@ -28,7 +28,8 @@ static int64_t number_from(sqlite3 *db, const char *sql) {
 static sqlite3 *open_host_database(void) {
     sqlite3 *db;
     sqlite3_open(":memory:", &db);
-    sqlite3_exec(db, "PRAGMA user_version = 42; CREATE TABLE mine(x); INSERT INTO mine VALUES (1)", NULL, NULL, NULL);
+    sqlite3_exec(db, "PRAGMA user_version = 42; CREATE TABLE mine(x); INSERT INTO mine VALUES (1)",
+                 NULL, NULL, NULL);
     return db;
 }
 
@@ -54,7 +55,8 @@ static void imports_beside_the_hosts_tables(void **state) {
     assert_int_equal(import_into(db, "demo.dat", (struct tpimport_options){0}), TPIMPORT_OK);
     assert_int_equal(number_from(db, OF_COLD_READER), COLD_READER_IOWAIT);
     assert_int_equal(number_from(db, "PRAGMA user_version"), 42);
-    assert_int_equal(import_into(db, "workload.pftrace", (struct tpimport_options){0}), TPIMPORT_EXISTS);
+    assert_int_equal(import_into(db, "workload.pftrace", (struct tpimport_options){0}),
+                     TPIMPORT_EXISTS);
     assert_int_equal(tpimport_add_functions(db), SQLITE_OK);
     assert_int_equal(number_from(db, "SELECT sum(EXTRACT_ARG(arg_set_id, 'delay')) FROM instants "
                                      "JOIN thread ON ref = utid WHERE tid = 228"),
@@ -66,8 +68,9 @@ static void stays_inside_the_hosts_transaction(void **state) {
     (void)state;
     sqlite3 *db = open_host_database();
     sqlite3_exec(db, "BEGIN; INSERT INTO mine VALUES (2)", NULL, NULL, NULL);
-    assert_int_equal(import_into(db, "demo.dat", (struct tpimport_options){.inodes_path = "demo-truth.csv"}),
-                     TPIMPORT_BAD_INPUT);
+    assert_int_equal(
+        import_into(db, "demo.dat", (struct tpimport_options){.inodes_path = "demo-truth.csv"}),
+        TPIMPORT_BAD_INPUT);
     assert_int_equal(number_from(db, "SELECT sum(x) FROM mine"), 3);
     assert_int_equal(import_into(db, "demo.dat", (struct tpimport_options){0}), TPIMPORT_OK);
     assert_int_equal(sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL), SQLITE_OK);
@@ -84,7 +87,8 @@ struct watcher {
 static int watch(void *context, enum tpimport_stage stage, uint64_t done, uint64_t total) {
     struct watcher *watcher = context;
     assert_true(pthread_equal(pthread_self(), watcher->thread));
-    assert_true(done <= total && (stage > watcher->stage || (stage == watcher->stage && done >= watcher->done)));
+    assert_true(done <= total &&
+                (stage > watcher->stage || (stage == watcher->stage && done >= watcher->done)));
     watcher->stage = stage;
     watcher->done = done;
     watcher->total = total;
@@ -96,11 +100,13 @@ static void can_be_cancelled_at_each_report_of_progress(void **state) {
     for (int cancel_at = 1;; cancel_at++) {
         struct watcher watcher = {.thread = pthread_self(), .cancel_at = cancel_at};
         sqlite3 *db = open_host_database();
-        int result = import_into(db, "workload.pftrace",
-                                 (struct tpimport_options){.threads = 2, .context = &watcher, .progress = watch});
+        int result = import_into(
+            db, "workload.pftrace",
+            (struct tpimport_options){.threads = 2, .context = &watcher, .progress = watch});
         if (watcher.calls < cancel_at) {
             assert_int_equal(result, TPIMPORT_OK);
-            assert_true(cancel_at > 5 && watcher.stage == TPIMPORT_WRITING && watcher.done == watcher.total);
+            assert_true(cancel_at > 5 && watcher.stage == TPIMPORT_WRITING &&
+                        watcher.done == watcher.total);
             sqlite3_close(db);
             return;
         }
@@ -134,7 +140,8 @@ static void a_full_database_is_left_as_it_was(void **state) {
     for (int pages = 5; pages < 300; pages += 59) {
         char limit[64];
         sqlite3 *db = open_host_database();
-        sqlite3_exec(db, sqlite3_snprintf(sizeof limit, limit, "PRAGMA max_page_count = %d", pages), NULL, NULL, NULL);
+        sqlite3_exec(db, sqlite3_snprintf(sizeof limit, limit, "PRAGMA max_page_count = %d", pages),
+                     NULL, NULL, NULL);
         assert_int_equal(import_into(db, "demo.dat", (struct tpimport_options){0}), TPIMPORT_IO);
         close_untouched(db);
     }

@@ -71,7 +71,8 @@ static const struct command_form {
     {"dump", "one input", COMMAND_DUMP, 1, 1},
 };
 
-/* Whether one is the other but for a letter that is wrong, missing, extra or swapped with the next. */
+/* Whether one is the other but for a letter that is wrong, missing, extra or swapped with the next.
+ */
 static bool is_slip_for(struct str typed, struct str meant) {
     while (typed.length && meant.length && *typed.at == *meant.at) {
         typed = str_after(typed, 1);
@@ -101,7 +102,8 @@ static int reject_option(const char *word, int short_option) {
     return complain_of_usage("unknown option %s", word);
 }
 
-/* "1.5" and "1500ms" are the same. A whole number with no unit is nanoseconds, as in the database. */
+/* "1.5" and "1500ms" are the same. A whole number with no unit is nanoseconds, as in the database.
+ */
 static bool parse_duration(struct str text, int64_t *nanoseconds) {
     static const struct {
         const char *suffix;
@@ -226,7 +228,8 @@ static int read_options(int count, char **words, struct arguments *arguments, ui
         if (code == ':')
             return complain_of_usage("%s needs a value", words[optind - 1]);
         if (code == 'h' || code == 'V') {
-            printf(code == 'h' ? "%s" : "tpimport %s\n", code == 'h' ? HELP_TEXT : tpimport_version());
+            printf(code == 'h' ? "%s" : "tpimport %s\n",
+                   code == 'h' ? HELP_TEXT : tpimport_version());
             return EXIT_DONE;
         }
         size_t index = 0;
@@ -256,7 +259,8 @@ static int read_command(struct arguments *arguments, uint64_t given) {
     arguments->command = form->command;
     for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
         if (given >> i & 1 && !(OPTIONS[i].commands & form->command))
-            return complain_of_usage("--%s is not an option of %s", OPTIONS[i].option.name, form->name);
+            return complain_of_usage("--%s is not an option of %s", OPTIONS[i].option.name,
+                                     form->name);
     int operands = arguments->operand_count + (arguments->sql_path != NULL);
     if (operands < form->fewest || operands > form->most)
         return complain_of_usage("%s needs %s%s", form->name, form->operands,

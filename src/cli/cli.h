@@ -27,7 +27,7 @@ struct arguments {
     bool is_quiet, prints_samples, by_thread;
     const char *sql_path, *html_path, *fields, *section, *thread, *process;
     enum output_style style;
-    int64_t top; /* -1 for the default, and 0 for all rows. */
+    int64_t top;                              /* -1 for the default, and 0 for all rows. */
     int64_t threshold_dur, threshold_percent; /* -1 when not given. */
 };
 
@@ -50,4 +50,5 @@ void *checked(void *memory);
 char *format_text(const char *format, ...); /* As sqlite3_mprintf; release with sqlite3_free. */
 
 /* Imports into a file or, if `path` is NULL, a connection. Returns an exit status. */
-int import_trace(const struct arguments *arguments, const char *trace, const char *path, sqlite3 *db);
+int import_trace(const struct arguments *arguments, const char *trace, const char *path,
+                 sqlite3 *db);

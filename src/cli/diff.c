@@ -20,7 +20,8 @@ static const struct section SLOWER = {"slower", "Slower than the threshold allow
 
 static int copy_measures(const struct table *measures, struct input *work, int side) {
     sqlite3_stmt *insert;
-    if (sqlite3_prepare_v2(work->db, "INSERT INTO measure VALUES (?, ?, ?, ?, ?, ?, ?)", -1, &insert, NULL))
+    if (sqlite3_prepare_v2(work->db, "INSERT INTO measure VALUES (?, ?, ?, ?, ?, ?, ?)", -1,
+                           &insert, NULL))
         return input_complain(work);
     sqlite3_bind_int(insert, 1, side);
     int result = SQLITE_OK;
@@ -68,7 +69,9 @@ static int execute(struct input *work, const char *format, ...) {
 
 static int compare(const struct arguments *arguments, struct input *work, struct table *tables,
                    size_t *count) {
-    int64_t top = arguments->top >= 0 ? arguments->top : arguments->style == STYLE_TEXT ? TEXT_ROWS : 0;
+    int64_t top = arguments->top >= 0              ? arguments->top
+                  : arguments->style == STYLE_TEXT ? TEXT_ROWS
+                                                   : 0;
     for (; *count < COUNT_OF(SECTIONS); ++*count) {
         if (execute(work, "UPDATE setting SET aspect = %Q", SECTIONS[*count].name) != EXIT_DONE ||
             table_load(&tables[*count], work->db, &CHANGES, top) != SQLITE_OK)
@@ -78,8 +81,8 @@ static int compare(const struct arguments *arguments, struct input *work, struct
     if (arguments->threshold_dur < 0 && arguments->threshold_percent < 0)
         return EXIT_DONE;
     if (execute(work, "UPDATE setting SET rise_dur = %lld, rise_percent = %lld",
-            (long long)MAX(0, arguments->threshold_dur),
-            (long long)MAX(0, arguments->threshold_percent)) != EXIT_DONE ||
+                (long long)MAX(0, arguments->threshold_dur),
+                (long long)MAX(0, arguments->threshold_percent)) != EXIT_DONE ||
         table_load(&tables[(*count)++], work->db, &SLOWER, 0) != SQLITE_OK)
         return input_complain(work);
     return EXIT_DONE;
@@ -108,8 +111,9 @@ int run_diff(const struct arguments *arguments) {
     struct table tables[COUNT_OF(SECTIONS) + 1];
     size_t count = 0;
     struct str schema = report_query("comparison");
-    int status = sqlite3_open(":memory:", &work.db) ? input_complain(&work)
-                                                    : execute(&work, "%.*s", (int)schema.length, schema.at);
+    int status = sqlite3_open(":memory:", &work.db)
+                     ? input_complain(&work)
+                     : execute(&work, "%.*s", (int)schema.length, schema.at);
     for (int side = 0; side < 2 && status == EXIT_DONE; side++)
         status = measure(arguments, &work, side);
     if (status == EXIT_DONE)

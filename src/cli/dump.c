@@ -79,8 +79,10 @@ static void render_payload(struct dump *dump, struct str name, struct cached *pa
     int copied = 0;
     sqlite3_bind_value(dump->args, 1, sqlite3_column_value(dump->events, EVENT_ARG_SET));
     while (fields.count < MAX_FIELDS && sqlite3_step(dump->args) == SQLITE_ROW) {
-        sqlite3_value *key = copies[copied++] = checked(sqlite3_value_dup(sqlite3_column_value(dump->args, 0)));
-        sqlite3_value *value = copies[copied++] = checked(sqlite3_value_dup(sqlite3_column_value(dump->args, 1)));
+        sqlite3_value *key = copies[copied++] =
+            checked(sqlite3_value_dup(sqlite3_column_value(dump->args, 0)));
+        sqlite3_value *value = copies[copied++] =
+            checked(sqlite3_value_dup(sqlite3_column_value(dump->args, 1)));
         fields.items[fields.count++] = (struct printed_field){
             value_str(key),
             sqlite3_value_type(value) == SQLITE_INTEGER ? int_value(sqlite3_value_int64(value))
@@ -125,11 +127,15 @@ static void print_event(struct dump *dump) {
         render_payload(dump, name, payload);
 
     int64_t ts = sqlite3_column_int64(event, EVENT_TS);
-    const char *flags = !context.length ? "    " : *context.at == 'h' ? "..h." : *context.at == 's' ? "..s." : "....";
+    const char *flags = !context.length      ? "    "
+                        : *context.at == 'h' ? "..h."
+                        : *context.at == 's' ? "..s."
+                                             : "....";
     char columns[80];
     if (has_cpu)
-        sqlite3_snprintf(sizeof columns, columns, " [%03d] %s %s: ", sqlite3_column_int(event, EVENT_CPU),
-                         flags, show_timestamp(ts, 9).text);
+        sqlite3_snprintf(sizeof columns, columns,
+                         " [%03d] %s %s: ", sqlite3_column_int(event, EVENT_CPU), flags,
+                         show_timestamp(ts, 9).text);
     else
         sqlite3_snprintf(sizeof columns, columns, " %s: ", show_timestamp(ts, 9).text);
     print_losses_before(dump, ts);
@@ -143,7 +149,8 @@ static void print_event(struct dump *dump) {
 
 static bool prepare(struct dump *dump, const char *name, sqlite3_stmt **statement) {
     struct str sql = report_query(name);
-    return sqlite3_prepare_v2(dump->input.db, sql.at, (int)sql.length, statement, NULL) == SQLITE_OK;
+    return sqlite3_prepare_v2(dump->input.db, sql.at, (int)sql.length, statement, NULL) ==
+           SQLITE_OK;
 }
 
 static int print_all(struct dump *dump) {
@@ -151,7 +158,8 @@ static int print_all(struct dump *dump) {
     bool is_ready = table_load(&header, dump->input.db, &HEADER, 0) == SQLITE_OK &&
                     table_load(&dump->losses, dump->input.db, &LOSSES, 0) == SQLITE_OK &&
                     prepare(dump, "dump_events", &dump->events) &&
-                    prepare(dump, "dump_thread", &dump->thread) && prepare(dump, "dump_args", &dump->args);
+                    prepare(dump, "dump_thread", &dump->thread) &&
+                    prepare(dump, "dump_args", &dump->args);
     for (size_t row = 0; is_ready && row < header.rows; row++) {
         if (table_int(&header, row, "is_warning"))
             print_warning("%s: %s", dump->input.name, table_text(&header, row, "line").at);

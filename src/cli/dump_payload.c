@@ -39,7 +39,8 @@ static void print_number(FILE *out, char kind, struct str name, int64_t number) 
         fprintf(out, "%u", major(bits) << KERNEL_MINOR_BITS | minor(bits));
     else if (kind == 'I')
         fprintf(out, "%s,%llu,%llu", IOPRIO_CLASS_NAMES[bits >> IOPRIO_CLASS_SHIFT & 3],
-                bits % (1 << IOPRIO_CLASS_SHIFT) >> IOPRIO_HINT_SHIFT, bits % (1 << IOPRIO_HINT_SHIFT));
+                bits % (1 << IOPRIO_CLASS_SHIFT) >> IOPRIO_HINT_SHIFT,
+                bits % (1 << IOPRIO_HINT_SHIFT));
     else if (kind == 'F')
         print_flags(out, number);
     else if (kind == 'L')
@@ -63,7 +64,8 @@ static void print_field(FILE *out, char kind, struct printed_field *field) {
 }
 
 /* Returns whether more fields can follow, which they cannot after free text. */
-static bool print_by_pattern(FILE *out, const struct pattern *pattern, struct printed_fields *fields) {
+static bool print_by_pattern(FILE *out, const struct pattern *pattern,
+                             struct printed_fields *fields) {
     const struct step *step = pattern->steps;
     for (; fwrite(step->text.at, 1, step->text.length, out), step->kind; step++)
         print_field(out, step->kind, field_named(fields, step->field));
@@ -113,7 +115,8 @@ void print_payload(FILE *out, struct str event, struct printed_fields *fields) {
         index++;
     if (index < count && (fputc(' ', out), !print_by_pattern(out, &patterns[index], fields)))
         return;
-    for (struct printed_field *field = fields->items; field < fields->items + fields->count; field++) {
+    for (struct printed_field *field = fields->items; field < fields->items + fields->count;
+         field++) {
         if (field->is_used)
             continue;
         fputc(' ', out);

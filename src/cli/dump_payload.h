@@ -1,4 +1,5 @@
-/* An event's fields as the kernel would print them, by the patterns that the text reader matches. */
+/* An event's fields as the kernel would print them, by the patterns that the text reader matches.
+ */
 #pragma once
 
 #include <stdio.h>

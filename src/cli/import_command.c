@@ -1,4 +1,5 @@
-/* Runs the library for any command, with progress, warnings and signals; and `tpimport TRACE OUT.db`. */
+/* Runs the library for any command, with progress, warnings and signals; and `tpimport TRACE
+ * OUT.db`. */
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
@@ -51,7 +52,8 @@ static int draw_progress(void *context, enum tpimport_stage stage, uint64_t done
     const char *label = stage == TPIMPORT_READING ? "reading" : "writing";
     if (total) {
         memset(bar, '#', done * BAR_WIDTH / total);
-        fprintf(stderr, "\r%s [%-*s] %3d%%\033[K", label, BAR_WIDTH, bar, (int)(done * 100 / total));
+        fprintf(stderr, "\r%s [%-*s] %3d%%\033[K", label, BAR_WIDTH, bar,
+                (int)(done * 100 / total));
     } else {
         fprintf(stderr, "\r%s %s\033[K", label, show_size((int64_t)done).text);
     }
@@ -77,7 +79,8 @@ static bool is_watched(const struct arguments *arguments) {
     return !arguments->is_quiet && isatty(STDERR_FILENO);
 }
 
-int import_trace(const struct arguments *arguments, const char *trace, const char *path, sqlite3 *db) {
+int import_trace(const struct arguments *arguments, const char *trace, const char *path,
+                 sqlite3 *db) {
     struct progress progress = {0};
     struct tpimport_options options = arguments->import;
     options.context = &progress;
@@ -99,7 +102,8 @@ int import_trace(const struct arguments *arguments, const char *trace, const cha
     if (result == TPIMPORT_MISUSE)
         status = complain_of_usage("%s", tpimport_error(import));
     else if (result != TPIMPORT_OK)
-        status = complain("%s", ferror(stdout) ? "cannot write the samples" : tpimport_error(import));
+        status =
+            complain("%s", ferror(stdout) ? "cannot write the samples" : tpimport_error(import));
     tpimport_free(import);
     return status;
 }

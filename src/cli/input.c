@@ -11,8 +11,10 @@ enum { STEPS_PER_CHECK = 100 * 1000, STEPS_PER_BYTE = 200, FREE_STEPS = 100 * 10
 static bool is_database(const char *path) {
     struct stat info;
     char magic[16] = "";
-    FILE *file = strcmp(path, "-") && !stat(path, &info) && S_ISREG(info.st_mode) ? fopen(path, "rb") : NULL;
-    bool found = file && fread(magic, 1, sizeof magic, file) && !memcmp(magic, "SQLite format 3", sizeof magic);
+    FILE *file =
+        strcmp(path, "-") && !stat(path, &info) && S_ISREG(info.st_mode) ? fopen(path, "rb") : NULL;
+    bool found = file && fread(magic, 1, sizeof magic, file) &&
+                 !memcmp(magic, "SQLite format 3", sizeof magic);
     if (file)
         fclose(file);
     return found;
@@ -130,7 +132,8 @@ int input_open(struct input *input, const struct arguments *arguments, const cha
     return status;
 }
 
-/* Temporary names come first, so views that are made again as temporary ones see the clipped rows. */
+/* Temporary names come first, so views that are made again as temporary ones see the clipped rows.
+ */
 int input_apply_window(struct input *input) {
     if (!input->needs_window)
         return EXIT_DONE;

@@ -65,8 +65,9 @@ static int read_sql(const char *path, buffer *sql) {
         while (stream_read(file.stream, sql, 1 << 16)) {
         }
     line_file_close(&file);
-    return ARRAY_PUSH(&status, sql, '\0') && !failed(&status) ? EXIT_DONE
-                                                              : complain("%s", status_message(&status));
+    return ARRAY_PUSH(&status, sql, '\0') && !failed(&status)
+               ? EXIT_DONE
+               : complain("%s", status_message(&status));
 }
 
 int run_query(const struct arguments *arguments) {
@@ -76,7 +77,8 @@ int run_query(const struct arguments *arguments) {
     if (status == EXIT_DONE)
         status = input_open(&input, arguments, arguments->operands[0]);
     if (status == EXIT_DONE && input.needs_window)
-        status = complain_of_usage("%s is a database; in a query, select a time window by ts", input.name);
+        status = complain_of_usage("%s is a database; in a query, select a time window by ts",
+                                   input.name);
     if (status == EXIT_DONE)
         status = run_sql(&input, sql.items ? sql.items : arguments->operands[1]);
     input_close(&input);

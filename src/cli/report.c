@@ -4,12 +4,14 @@
 
 enum { TEXT_ROWS = 5, OTHER_TOPIC_ROWS = 20, PAGE_ROWS = 200 };
 
-#define TRACE {"trace", NULL, 0, false}
+#define TRACE                                                                                      \
+    { "trace", NULL, 0, false }
 #define IOWAIT_TABLES                                                                              \
     TRACE, {"total", NULL, 0, false}, {"threads", "Threads", 2, false},                            \
         {"files", "Files", 1, false}, {"disks", "Disks", 1, false},                                \
-        {"functions", "Functions", 1, false}, {"longest", "Longest waits", 1, false},              \
-        {"notes", NULL, 0, false}
+        {"functions", "Functions", 1, false}, {"longest", "Longest waits", 1, false}, {            \
+        "notes", NULL, 0, false                                                                    \
+    }
 
 static const struct section IOWAIT[] = {IOWAIT_TABLES, {0}};
 static const struct section PAGE[] = {IOWAIT_TABLES,
@@ -32,7 +34,8 @@ static const struct section CHOSEN[] = {TRACE,
 static const struct section TASKS[] = {
     TRACE, {"cpus", "CPUs", 1, false}, {"tasks", "Tasks", 4, true}, {0}};
 static const struct section LOCKS[] = {TRACE, {"locks", "Locks", 1, false}, {0}};
-static const struct section LOCK_THREADS[] = {TRACE, {"lock_threads", "Locking by thread", 2, false}, {0}};
+static const struct section LOCK_THREADS[] = {
+    TRACE, {"lock_threads", "Locking by thread", 2, false}, {0}};
 static const struct section SYSCALLS[] = {TRACE, {"syscalls", "Syscalls", 3, true}, {0}};
 
 static const struct topic {
@@ -58,11 +61,13 @@ static int find_topic(const struct arguments *arguments, const struct topic **to
     const char *name = arguments->operand_count > 1 ? arguments->operands[1] : TOPICS->name;
     for (*topic = TOPICS; strcmp((*topic)->name, name) != 0;)
         if (++*topic == TOPICS + COUNT_OF(TOPICS))
-            return complain_of_usage("no topic is named %s; there are iowait, tasks, locks and syscalls", name);
+            return complain_of_usage(
+                "no topic is named %s; there are iowait, tasks, locks and syscalls", name);
     if (*topic != TOPICS && arguments->style >= STYLE_HTML)
         return complain_of_usage("--html and --folded are for the iowait topic");
     if (arguments->style == STYLE_HTML && (arguments->thread || arguments->process))
-        return complain_of_usage("--html shows all threads, and cannot go with --thread or --process");
+        return complain_of_usage(
+            "--html shows all threads, and cannot go with --thread or --process");
     if (arguments->by_thread && (*topic)->sections != LOCKS)
         return complain_of_usage("-t is for the locks topic");
     return EXIT_DONE;
@@ -106,7 +111,8 @@ static int load_tables(struct report *report, const struct topic *topic) {
         section = arguments->style == STYLE_HTML ? PAGE : FOLDED;
     for (; section->name; section++) {
         struct table *table = &report->tables[report->count];
-        if (table_load(table, report->input.db, section, rows_wanted(arguments, topic)) == SQLITE_OK) {
+        if (table_load(table, report->input.db, section, rows_wanted(arguments, topic)) ==
+            SQLITE_OK) {
             report->count++;
             continue;
         }
@@ -145,7 +151,8 @@ static int print(struct report *report, const struct topic *topic) {
         if (topic->events && report->count && !report->tables[report->count - 1].rows)
             printf("\nThe trace shows no %s%s. To record them:\n  trace-cmd record %s sleep 10\n",
                    topic->name,
-                   report->arguments->thread || report->arguments->process ? " for these threads" : "",
+                   report->arguments->thread || report->arguments->process ? " for these threads"
+                                                                           : "",
                    topic->events);
     }
     return EXIT_DONE;

@@ -1,4 +1,5 @@
-/* A report as a person reads it: what the trace is, the verdict, the tables, and what is missing. */
+/* A report as a person reads it: what the trace is, the verdict, the tables, and what is missing.
+ */
 #include "cli/display.h"
 #include "cli/report.h"
 
@@ -31,7 +32,8 @@ static void print_total(const struct table *total, int64_t trace_dur) {
         return;
     }
     printf("\nI/O wait: %s of thread time, in %s wait%s.\n",
-           show_duration(table_int(total, 0, "total_dur")).text, show_count(waits).text, plural(waits));
+           show_duration(table_int(total, 0, "total_dur")).text, show_count(waits).text,
+           plural(waits));
     if (trace_dur)
         printf("Someone was waiting for %s, %s of the trace.\n", show_duration(wall).text,
                show_share((double)wall / (double)trace_dur).text);
@@ -39,7 +41,8 @@ static void print_total(const struct table *total, int64_t trace_dur) {
 
 static void print_verdict(const struct table *chosen) {
     int64_t threads = table_int(chosen, 0, "threads"), awake = table_int(chosen, 0, "awake_dur");
-    int64_t io = table_int(chosen, 0, "io_dur"), unexplained = table_int(chosen, 0, "unexplained_dur");
+    int64_t io = table_int(chosen, 0, "io_dur"),
+            unexplained = table_int(chosen, 0, "unexplained_dur");
     putchar('\n');
     print_escaped(stdout, table_text(chosen, 0, "name"));
     if (threads > 1)
@@ -79,7 +82,8 @@ void report_print_text(const struct report *report) {
         print_total(report_table(report, "total"), table_int(trace, 0, "trace_dur"));
     if (report_table(report, "chosen")->rows)
         print_verdict(report_table(report, "chosen"));
-    for (const struct table *table = report->tables; table < report->tables + report->count; table++) {
+    for (const struct table *table = report->tables; table < report->tables + report->count;
+         table++) {
         /* A table that says only "unknown" is left to the notes. */
         bool is_empty = !table->rows || (table->rows == 1 && !table->section->is_grouped &&
                                          sqlite3_value_type(table->cells.items[0]) == SQLITE_NULL &&

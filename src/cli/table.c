@@ -13,7 +13,8 @@ struct str report_query(const char *name) {
 static void add_row(struct table *table, sqlite3_stmt *statement) {
     struct status status = {0};
     for (int i = 0; i < table->columns; i++)
-        if (!ARRAY_PUSH(&status, &table->cells, checked(sqlite3_value_dup(sqlite3_column_value(statement, i)))))
+        if (!ARRAY_PUSH(&status, &table->cells,
+                        checked(sqlite3_value_dup(sqlite3_column_value(statement, i)))))
             checked(NULL);
     table->rows++;
 }
@@ -25,7 +26,8 @@ int table_load(struct table *table, sqlite3 *db, const struct section *section, 
     int result = sqlite3_prepare_v2(db, sql.at, (int)sql.length, &statement, NULL);
     if (result != SQLITE_OK)
         return result;
-    sqlite3_bind_int64(statement, sqlite3_bind_parameter_index(statement, ":top"), top ? top : INT32_MAX);
+    sqlite3_bind_int64(statement, sqlite3_bind_parameter_index(statement, ":top"),
+                       top ? top : INT32_MAX);
     table->columns = MIN(sqlite3_column_count(statement), MOST_COLUMNS);
     for (int i = 0; i < table->columns; i++)
         table->names[i] = format_text("%s", sqlite3_column_name(statement, i));
@@ -69,7 +71,8 @@ struct str table_text(const struct table *table, size_t row, const char *column)
 
 static int reject(const char *what, struct str name, sqlite3_str *choices) {
     char *list = sqlite3_str_finish(choices);
-    complain_of_usage("no %s is named %.*s; there are:%s", what, (int)name.length, name.at, list ? list : "");
+    complain_of_usage("no %s is named %.*s; there are:%s", what, (int)name.length, name.at,
+                      list ? list : "");
     sqlite3_free(list);
     return EXIT_USAGE;
 }
@@ -101,7 +104,8 @@ static int show_field(struct table *tables, size_t count, struct str name) {
         if (index >= 0)
             table->is_hidden[index] = false;
         found |= index >= 0;
-        for (int i = table->section->key_columns; table->section->title && i < table->columns; i++) {
+        for (int i = table->section->key_columns; table->section->title && i < table->columns;
+             i++) {
             const struct table *first = tables;
             while (column_index(first, str_of(table->names[i])) < 0 || !first->section->title)
                 first++;

@@ -6,10 +6,10 @@
 enum { MOST_COLUMNS = 24 };
 
 struct section {
-    const char *name; /* Of its query. */
+    const char *name;  /* Of its query. */
     const char *title; /* NULL for a table that people get as sentences, or not at all. */
-    int key_columns;  /* The first so many say what a row is about. */
-    bool is_grouped;  /* A key is shown only where it changes. */
+    int key_columns;   /* The first so many say what a row is about. */
+    bool is_grouped;   /* A key is shown only where it changes. */
 };
 
 struct table {

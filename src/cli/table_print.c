@@ -12,7 +12,8 @@ static struct shown show_number(struct str name, sqlite3_value *value) {
     static const char *const IDS[] = {"tid", "pid", "cpu", "ino", "priority", "nr", NULL};
     int64_t number = sqlite3_value_int64(value);
     struct shown shown;
-    if (str_ends(name, STR("_dur")) || str_ends(name, STR("_wait")) || str_ends(name, STR("latency")))
+    if (str_ends(name, STR("_dur")) || str_ends(name, STR("_wait")) ||
+        str_ends(name, STR("latency")))
         return show_duration(number);
     if (str_ends(name, STR("ts")) && (name.length == 2 || str_ends(name, STR("_ts"))))
         return show_timestamp(number, 6);
@@ -42,7 +43,8 @@ static bool is_number(sqlite3_value *value) {
     return sqlite3_value_type(value) == SQLITE_INTEGER || sqlite3_value_type(value) == SQLITE_FLOAT;
 }
 
-static struct str cell_text(const struct table *table, size_t row, int column, struct shown *shown) {
+static struct str cell_text(const struct table *table, size_t row, int column,
+                            struct shown *shown) {
     sqlite3_value *value = cell_at(table, row, column);
     if (repeats_keys(table, row, column))
         return STR("");
@@ -169,8 +171,9 @@ static void print_json_value(FILE *out, sqlite3_stmt *quote, sqlite3_value *valu
 
 void tables_print_json(const struct table *tables, size_t count, sqlite3 *db, FILE *out) {
     sqlite3_stmt *quote;
-    sqlite3_prepare_v2(db, "SELECT replace(replace(json_quote(?), '<', '\\u003c'), char(127), '\\u007f')",
-                       -1, &quote, NULL);
+    sqlite3_prepare_v2(
+        db, "SELECT replace(replace(json_quote(?), '<', '\\u003c'), char(127), '\\u007f')", -1,
+        &quote, NULL);
     fputc('{', out);
     for (const struct table *table = tables; table < tables + count; table++) {
         fprintf(out, "%s\n\"%s\": [", table > tables ? "," : "", table->section->name);

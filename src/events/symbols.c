@@ -7,8 +7,10 @@ static bool add_name(struct status *status, struct symbols *symbols, struct str 
                      uint32_t *offset) {
     *offset = (uint32_t)symbols->names.count;
     if (symbols->names.count > MAX_STRING_BYTES)
-        return fail_limit(status, "the symbol table", MAX_STRING_BYTES, "bytes of distinct strings");
-    return buffer_append(status, &symbols->names, name) && ARRAY_PUSH(status, &symbols->names, '\0');
+        return fail_limit(status, "the symbol table", MAX_STRING_BYTES,
+                          "bytes of distinct strings");
+    return buffer_append(status, &symbols->names, name) &&
+           ARRAY_PUSH(status, &symbols->names, '\0');
 }
 
 bool symbols_add_line(struct status *status, struct symbols *symbols, struct str line) {

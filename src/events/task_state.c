@@ -1,6 +1,7 @@
 #include "events/task_state.h"
 
-#define NAME(literal) {literal, sizeof(literal) - 1}
+#define NAME(literal)                                                                              \
+    { literal, sizeof(literal) - 1 }
 const struct str STATE_NAMES[STATE_COUNT] = {
     [STATE_RUNNABLE] = NAME("R"),
     [STATE_PREEMPTED] = NAME("R+"),
@@ -200,12 +201,12 @@ static bool is_index(const struct state_census *census) {
 struct state_encoding state_encoding_pick(const struct state_census *census, const char *release,
                                           int format_has_idle) {
     int version = version_of(release);
-    struct state_encoding encoding = {
-        .has_parked = version ? version >= VERSION(3, 9) : seen(census, SIGN_SINCE_3_9) > 0,
-        .fixed_letters = seen(census, SIGN_LONE_W) > 0};
+    struct state_encoding encoding = {.has_parked = version ? version >= VERSION(3, 9)
+                                                            : seen(census, SIGN_SINCE_3_9) > 0,
+                                      .fixed_letters = seen(census, SIGN_LONE_W) > 0};
     bool may_be_wrong = !version || (version >= VERSION(4, 14) && version < VERSION(4, 20));
-    int64_t new_signs = seen(census, SIGN_BIT_7) + seen(census, SIGN_BIT_8) +
-                        seen(census, SIGN_EXIT_SINCE_4_14);
+    int64_t new_signs =
+        seen(census, SIGN_BIT_7) + seen(census, SIGN_BIT_8) + seen(census, SIGN_EXIT_SINCE_4_14);
     int64_t old_signs = seen(census, SIGN_BEFORE_4_14) + seen(census, SIGN_SINCE_3_9);
     bool is_new = new_signs > old_signs;
     if (format_has_idle >= 0)
@@ -309,8 +310,8 @@ enum task_state task_state_decode(struct state_encoding encoding, const struct v
                                   struct str comm) {
     unsigned bits = bits_of(state);
     bool is_number = state->kind == VALUE_INT;
-    if (!is_number && (encoding.fixed_letters || (bits & LETTER_TASK_DEAD &&
-                                                   encoding.scheme == SCHEME_TOO_HIGH)))
+    if (!is_number &&
+        (encoding.fixed_letters || (bits & LETTER_TASK_DEAD && encoding.scheme == SCHEME_TOO_HIGH)))
         bits = unfix_letters(bits);
     if (encoding.scheme == SCHEME_TOO_HIGH)
         bits = letters_of_too_high(bits, comm);

@@ -54,16 +54,16 @@ struct state_census {
 };
 
 enum state_scheme {
-    SCHEME_ONE_BIT,   /* 4.14 on. */
-    SCHEME_RAW,       /* Before 4.14. */
-    SCHEME_INDEX,     /* Early 4.14, against its own format. */
-    SCHEME_TOO_HIGH,  /* Some 4.14 to 4.19: every bit is one place up. */
+    SCHEME_ONE_BIT,  /* 4.14 on. */
+    SCHEME_RAW,      /* Before 4.14. */
+    SCHEME_INDEX,    /* Early 4.14, against its own format. */
+    SCHEME_TOO_HIGH, /* Some 4.14 to 4.19: every bit is one place up. */
 };
 
 struct state_encoding {
     enum state_scheme scheme;
-    bool has_parked;     /* 3.9 on. Before, its bit meant preemption. */
-    bool fixed_letters;  /* Printed by an old trace-cmd, with the letters of older kernels. */
+    bool has_parked;    /* 3.9 on. Before, its bit meant preemption. */
+    bool fixed_letters; /* Printed by an old trace-cmd, with the letters of older kernels. */
 };
 
 enum task_kind task_kind_of(int32_t tid, struct str comm);

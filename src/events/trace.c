@@ -110,8 +110,8 @@ int64_t trace_thread_bound(const struct trace *trace) {
     int64_t bound = 0;
     for (int i = 0; i < trace->machine_count; i++) {
         const struct census *census = &trace->machines[i]->census;
-        bound += 1 + trace->tid_count + census->lifecycle_events +
-                 state_census_exits(&census->states);
+        bound +=
+            1 + trace->tid_count + census->lifecycle_events + state_census_exits(&census->states);
     }
     return bound;
 }

@@ -14,7 +14,7 @@
 struct gap {
     int32_t cpu;
     int64_t count;
-    int64_t start, end; /* The CPU's events on either side; UNKNOWN where there is none. */
+    int64_t start, end;    /* The CPU's events on either side; UNKNOWN where there is none. */
     int64_t only_if_after; /* If known, there is a gap only when `start` is earlier than this. */
 };
 

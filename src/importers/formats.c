@@ -5,7 +5,8 @@
 static const struct format *const FORMATS[] = {&TRACE_DAT_FORMAT, &PERF_DATA_FORMAT,
                                                &PERFETTO_FORMAT, &TEXT_FORMAT};
 
-#define MAGIC(literal) {literal, sizeof(literal) - 1}
+#define MAGIC(literal)                                                                             \
+    { literal, sizeof(literal) - 1 }
 static const struct {
     struct str magic;
     const char *what;

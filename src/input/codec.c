@@ -74,7 +74,8 @@ static enum codec_result step_xz(void **state, struct step *step) {
     if (!*state && !(*state = allocate(step->status, sizeof(lzma_stream))))
         return CODEC_DAMAGED;
     lzma_stream *xz = *state;
-    if (step->restart && lzma_stream_decoder(xz, (uint64_t)(MAX_WINDOW_MIB + 1) * MIB, 0) != LZMA_OK)
+    if (step->restart &&
+        lzma_stream_decoder(xz, (uint64_t)(MAX_WINDOW_MIB + 1) * MIB, 0) != LZMA_OK)
         return no_memory(step);
     xz->next_in = (const uint8_t *)step->input.at;
     xz->avail_in = step->input.length;

@@ -168,7 +168,8 @@ bool stream_make_seekable(struct stream *stream, struct seekable *file) {
 size_t seekable_append(const struct seekable *file, buffer *target, int64_t offset,
                        uint64_t length) {
     struct source *source = file->source;
-    size_t count = offset < 0 || offset >= file->size ? 0 : MIN(length, (uint64_t)(file->size - offset));
+    size_t count =
+        offset < 0 || offset >= file->size ? 0 : MIN(length, (uint64_t)(file->size - offset));
     if (!count || !ARRAY_RESERVE(source->status, target, count) ||
         !file_read(source->status, file->fd, source->name, target->items + target->count, count,
                    file->start + offset))

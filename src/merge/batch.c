@@ -196,12 +196,12 @@ void batch_add_listed_thread(struct batch *batch, int64_t ts, int64_t tid, int64
 
 void batch_add_listed_process(struct batch *batch, int64_t ts, int64_t pid, int64_t ppid,
                               int64_t uid, struct str name, struct str cmdline) {
-    add_hint(batch,
-             event_type_listed(&batch->trace->types,
-                               HINT_LISTED_PROCESS " pid ppid uid name cmdline"),
-             ts,
-             (struct value[]){known_int(pid), known_int(ppid), known_int(uid), known_text(name),
-                              known_text(cmdline)});
+    add_hint(
+        batch,
+        event_type_listed(&batch->trace->types, HINT_LISTED_PROCESS " pid ppid uid name cmdline"),
+        ts,
+        (struct value[]){known_int(pid), known_int(ppid), known_int(uid), known_text(name),
+                         known_text(cmdline)});
 }
 
 /* Two reports with no event between them are of one gap. */

@@ -44,7 +44,8 @@ struct batch {
 /* For readers. */
 
 void batch_add(struct batch *batch, const struct event *event);
-/* A name that the trace attaches to a tid, which may be stale. It does not make the thread exist. */
+/* A name that the trace attaches to a tid, which may be stale. It does not make the thread exist.
+ */
 void batch_add_name(struct batch *batch, int64_t ts, int32_t tid, int32_t tgid, struct str name);
 /* Entries of a list of what was running. Unknown numbers are UNKNOWN. */
 void batch_add_listed_thread(struct batch *batch, int64_t ts, int64_t tid, int64_t tgid,

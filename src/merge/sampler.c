@@ -25,13 +25,13 @@ void sampler_show(struct sampler *sampler, const struct event *event) {
     int32_t tid = event->tid < 0 && running ? *running : event->tid;
     remember(sampler, event_tid(event, FIELD_PREV_PID), -1, event_text(event, FIELD_PREV_COMM));
     const struct task *task = map_find(&sampler->tasks, BYTES_OF(tid));
-    struct tpimport_sample sample = {
-        .name = event->type->name.at,
-        .comm = task && *task->comm ? task->comm : NULL,
-        .ts = event->ts,
-        .pid = event->tgid < 0 && task && task->tgid ? task->tgid : event->tgid,
-        .tid = tid,
-        .cpu = event->cpu};
+    struct tpimport_sample sample = {.name = event->type->name.at,
+                                     .comm = task && *task->comm ? task->comm : NULL,
+                                     .ts = event->ts,
+                                     .pid = event->tgid < 0 && task && task->tgid ? task->tgid
+                                                                                  : event->tgid,
+                                     .tid = tid,
+                                     .cpu = event->cpu};
     sampler->trace->options->sample(sampler->trace->options->context, &sample);
 
     int32_t next = event_tid(event, FIELD_NEXT_PID);

@@ -50,7 +50,8 @@ bool arg_sets_open(struct storage *storage, const struct trace *trace) {
     while (sets->line_count < MOST_LINES && (int64_t)sets->line_count < trace->event_count)
         sets->line_count *= 2;
     sets->memory = allocate(storage->status, (sets->line_count + 1) * sizeof *sets->lines);
-    sets->lines = (struct cache_line *)(sets->memory + (-(uintptr_t)sets->memory % sizeof *sets->lines));
+    sets->lines =
+        (struct cache_line *)(sets->memory + (-(uintptr_t)sets->memory % sizeof *sets->lines));
     return sets->memory != NULL;
 }
 
@@ -70,9 +71,11 @@ static int compare_keys(const void *left, const void *right) {
 }
 
 /* In the order of the table's key, so that each row is appended. */
-static const struct keyed_field *fields_by_key(struct storage *storage, const struct event_type *type) {
+static const struct keyed_field *fields_by_key(struct storage *storage,
+                                               const struct event_type *type) {
     struct keyed_field **fields = &storage->arg_sets->fields_by_key[type->id];
-    if (*fields || !(*fields = allocate(storage->status, (size_t)type->field_count * sizeof **fields)))
+    if (*fields ||
+        !(*fields = allocate(storage->status, (size_t)type->field_count * sizeof **fields)))
         return *fields;
     for (int i = 0; i < type->field_count; i++)
         (*fields)[i] = (struct keyed_field){storage_name(storage, type->fields[i].name), i};

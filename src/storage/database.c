@@ -7,8 +7,10 @@
 #define TEXT_OF(number) #number
 #define TEXT_OF_MACRO(macro) TEXT_OF(macro)
 #define MARK_AS_OURS                                                                               \
-    "PRAGMA main.application_id = " TEXT_OF_MACRO(TPIMPORT_APPLICATION_ID) ";"                     \
-    "PRAGMA main.user_version = " TEXT_OF_MACRO(TPIMPORT_FORMAT_VERSION)
+    "PRAGMA main.application_id = " TEXT_OF_MACRO(                                                 \
+        TPIMPORT_APPLICATION_ID) ";"                                                               \
+                                 "PRAGMA main.user_version = " TEXT_OF_MACRO(                      \
+                                     TPIMPORT_FORMAT_VERSION)
 
 bool database_fail(struct database *database) {
     int code = sqlite3_errcode(database->db), cause = sqlite3_system_errno(database->db);
@@ -92,7 +94,8 @@ void database_release(struct database *database) {
     /* An error such as a full disk may have rolled back already. */
     if (database->in_savepoint && !sqlite3_get_autocommit(database->db))
         sqlite3_exec(database->db,
-                     database->owns_transaction ? "ROLLBACK" : "ROLLBACK TO tpimport; RELEASE tpimport",
+                     database->owns_transaction ? "ROLLBACK"
+                                                : "ROLLBACK TO tpimport; RELEASE tpimport",
                      NULL, NULL, NULL);
     database->in_savepoint = false;
     if (database->file.path)

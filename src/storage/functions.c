@@ -5,7 +5,9 @@
 enum { KEY_ARGUMENT = 1 };
 
 #define KEY_ID "SELECT id FROM _name WHERE text = ?"
-#define LOOKUP "SELECT CASE WHEN typeof(value) = 'real' THEN (SELECT text FROM _stack WHERE id = value) " "ELSE value END FROM _arg WHERE arg_set_id = ? AND key = ?"
+#define LOOKUP                                                                                     \
+    "SELECT CASE WHEN typeof(value) = 'real' THEN (SELECT text FROM _stack WHERE id = value) "     \
+    "ELSE value END FROM _arg WHERE arg_set_id = ? AND key = ?"
 
 static void finalize(void *statement) {
     sqlite3_finalize(statement);
@@ -37,7 +39,8 @@ static sqlite3_stmt *prepare_lookup(sqlite3_context *context, sqlite3 *db, sqlit
 
 /*
  * The look-up is kept with the key, which is nearly always a constant. So it is prepared once for
- * a query and ends with it, and the connection is never left with a statement that stops it closing.
+ * a query and ends with it, and the connection is never left with a statement that stops it
+ * closing.
  */
 static void extract_arg(sqlite3_context *context, int count, sqlite3_value **arguments) {
     (void)count;

@@ -135,7 +135,8 @@ static bool take_name(const struct output_file *file) {
     bool is_free;
     if (!may_take_name(file, &is_free) || !remove_side_files(file))
         return false;
-    /* Where the file system can, it keeps even a program that ignores our lock from losing a file. */
+    /* Where the file system can, it keeps even a program that ignores our lock from losing a file.
+     */
     if (is_free && !file->force) {
         if (renameat2(AT_FDCWD, file->temp_path, AT_FDCWD, file->target, RENAME_NOREPLACE) == 0)
             return true;

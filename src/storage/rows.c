@@ -54,8 +54,10 @@ void store_blocked_state(struct storage *storage, int64_t state_id, int64_t io_w
     STORE(TABLE_BLOCKED_STATE, int_value(state_id), known_int(io_wait), id_or_null(function));
 }
 
-void store_stack(struct storage *storage, int64_t id, struct str frames, int64_t user_id, int64_t kernel_id) {
-    STORE(TABLE_STACK, int_value(id), known_text(frames), id_or_null(user_id), id_or_null(kernel_id));
+void store_stack(struct storage *storage, int64_t id, struct str frames, int64_t user_id,
+                 int64_t kernel_id) {
+    STORE(TABLE_STACK, int_value(id), known_text(frames), id_or_null(user_id),
+          id_or_null(kernel_id));
 }
 
 void store_wait(struct storage *storage, const struct wait_row *row) {

@@ -7,7 +7,15 @@
 #include "storage/storage.h"
 
 /* What a thread's time goes to. INDIRECT is the part of SLEEP and BLOCKED behind others' I/O. */
-enum time_use { USE_RUNNING, USE_RUNNABLE, USE_SLEEP, USE_IOWAIT, USE_BLOCKED, USE_INDIRECT, USE_COUNT };
+enum time_use {
+    USE_RUNNING,
+    USE_RUNNABLE,
+    USE_SLEEP,
+    USE_IOWAIT,
+    USE_BLOCKED,
+    USE_INDIRECT,
+    USE_COUNT
+};
 
 struct time_by_use {
     int64_t of[USE_COUNT];
@@ -108,7 +116,8 @@ void store_time_total(struct storage *storage, int32_t utid, int64_t machine_id,
 void store_blocked_state(struct storage *storage, int64_t state_id, int64_t io_wait,
                          uint32_t function);
 /* With frames of its own, or else as a user stack and a kernel stack. */
-void store_stack(struct storage *storage, int64_t id, struct str frames, int64_t user_id, int64_t kernel_id);
+void store_stack(struct storage *storage, int64_t id, struct str frames, int64_t user_id,
+                 int64_t kernel_id);
 void store_wait(struct storage *storage, const struct wait_row *row);
 void store_chain(struct storage *storage, const struct chain_row *row);
 void store_file(struct storage *storage, int64_t id, int64_t machine_id, struct file_key file,

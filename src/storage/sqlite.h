@@ -1,4 +1,5 @@
-/* SQLite's API. The loadable extension has to call its host's copy, which may not be the system's. */
+/* SQLite's API. The loadable extension has to call its host's copy, which may not be the system's.
+ */
 #pragma once
 
 #ifdef TPIMPORT_EXTENSION

@@ -17,7 +17,8 @@ static int64_t most_rows(const struct trace *trace) {
 }
 
 /* Low fields come first in a column, so that a row with small values takes few bytes. */
-static void lay_out(struct timeline *timeline, const struct trace *trace, bool *cpu_may_be_unknown) {
+static void lay_out(struct timeline *timeline, const struct trace *trace,
+                    bool *cpu_may_be_unknown) {
     int32_t cpus = 0;
     for (int i = 0; i < trace->machine_count; i++) {
         const struct machine *machine = trace->machines[i];
@@ -95,7 +96,8 @@ void timeline_write_oldest(struct timeline *timeline, int64_t count) {
         int64_t *cells = writer_new_row(layout.writer, TABLE_TIMELINE, layout.columns);
         if (!cells)
             return;
-        const int64_t numbers[PACKED_COUNT] = {[PACKED_TAG] = row->role << DETAIL_BITS | row->detail,
+        const int64_t numbers[PACKED_COUNT] = {[PACKED_TAG] =
+                                                   row->role << DETAIL_BITS | row->detail,
                                                [PACKED_CPU] = row->cpu,
                                                [PACKED_TS] = row->ts - layout.first_ts,
                                                [PACKED_DUR] = row->dur < 0 ? UNKNOWN : row->dur,

@@ -14,28 +14,37 @@
 
 /* The order matters: each public view is a range of roles. */
 enum row_role {
-    ROW_IDLE_RUN,   /* detail: the end state. link: the priority. */
-    ROW_RUN,        /* The same for a thread. */
-    ROW_STATE,      /* detail: the state. */
-    ROW_WOKEN,      /* detail: DETAIL_ bits and a context. other: how far back the waker's row is. */
-    ROW_WAKING,     /* The same, with the event that did it. link: its arg set. */
+    ROW_IDLE_RUN, /* detail: the end state. link: the priority. */
+    ROW_RUN,      /* The same for a thread. */
+    ROW_STATE,    /* detail: the state. */
+    ROW_WOKEN,    /* detail: DETAIL_ bits and a context. other: how far back the waker's row is. */
+    ROW_WAKING,   /* The same, with the event that did it. link: its arg set. */
     ROW_SWITCH_OUT, /* detail: the state. link: the switch's arg set. */
-    ROW_INSTANT,    /* detail: a context. dur: its name. link: its arg set. other: its subject + 1. */
-    ROW_EVENT,      /* The same with no subject. */
+    ROW_INSTANT, /* detail: a context. dur: its name. link: its arg set. other: its subject + 1. */
+    ROW_EVENT,   /* The same with no subject. */
 };
 
 enum { DETAIL_BITS = 5, DETAIL_WAKER_RUNS = 4, DETAIL_IS_WAKEUP = 8 };
 
 struct timeline_row {
     int64_t ts;
-    int64_t dur; /* -1 while it is open. */
+    int64_t dur;  /* -1 while it is open. */
     int32_t utid; /* -1 when unknown. */
     uint32_t link, other;
     int16_t cpu;
     uint8_t role, detail;
 };
 
-enum { PACKED_TAG, PACKED_CPU, PACKED_TS, PACKED_DUR, PACKED_UTID, PACKED_LINK, PACKED_OTHER, PACKED_COUNT };
+enum {
+    PACKED_TAG,
+    PACKED_CPU,
+    PACKED_TS,
+    PACKED_DUR,
+    PACKED_UTID,
+    PACKED_LINK,
+    PACKED_OTHER,
+    PACKED_COUNT
+};
 
 struct timeline {
     struct writer *writer;
@@ -66,7 +75,8 @@ static inline int64_t timeline_add(struct timeline *timeline, struct timeline_ro
 }
 
 /* `end_state` is for runs, and is otherwise -1. */
-static inline void timeline_close(struct timeline *timeline, int64_t id, int64_t dur, int end_state) {
+static inline void timeline_close(struct timeline *timeline, int64_t id, int64_t dur,
+                                  int end_state) {
     if (id <= timeline->last_written_id) {
         timeline_close_late(timeline, id, dur, end_state);
         return;

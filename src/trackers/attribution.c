@@ -18,14 +18,17 @@ static bool is_reading(enum io_kind kind) {
     return kind == KIND_READ || kind == KIND_FAULT;
 }
 
-static bool is_current(const struct tracker *tracker, const struct thread *thread, struct moment at) {
+static bool is_current(const struct tracker *tracker, const struct thread *thread,
+                       struct moment at) {
     const struct wait *wait = &thread->io->wait;
     return at.ts <= wait->start.ts + LONGEST_WAKE_DELAY && is_soon_after(at, wait->start) &&
            (at.ts >= tracker->gap_until || at.ts >= thread->tracked_since);
 }
 
 static bool came_during(const struct tracker *tracker, const struct wait *wait, int64_t ts) {
-    int64_t end = wait->delay != UNKNOWN ? wait->stat_ts : wait->is_asleep ? tracker->now : wait->end;
+    int64_t end = wait->delay != UNKNOWN ? wait->stat_ts
+                  : wait->is_asleep      ? tracker->now
+                                         : wait->end;
     return ts && ts >= wait->start.ts && ts <= end;
 }
 
@@ -75,9 +78,9 @@ static struct open_file_op source_of(struct tracker *tracker, struct thread *thr
     if (!clue_applies(tracker, thread, shown, submitted))
         return op;
     if (!clue->file)
-        clue->file = file_for(tracker, clue->key, op.file && op.file->key.ino == clue->key.ino
-                                                      ? str_of(op.file->path)
-                                                      : (struct str){0});
+        clue->file = file_for(tracker, clue->key,
+                              op.file && op.file->key.ino == clue->key.ino ? str_of(op.file->path)
+                                                                           : (struct str){0});
     if (!in_op || !op.file || op.file->key.ino != clue->key.ino)
         return (struct open_file_op){clue->file, clue->event, clue->kind};
     op.file = clue->file;
@@ -86,11 +89,13 @@ static struct open_file_op source_of(struct tracker *tracker, struct thread *thr
 }
 
 /* A patched kernel names the inode itself, and writes 0 for none. */
-static void apply_reported_inode(struct tracker *tracker, int64_t ino, struct open_file_op *source) {
+static void apply_reported_inode(struct tracker *tracker, int64_t ino,
+                                 struct open_file_op *source) {
     if (ino == UNKNOWN)
         return;
     if (!source->file || source->file->key.ino != ino)
-        source->file = ino ? file_for(tracker, (struct file_key){UNKNOWN, ino}, (struct str){0}) : NULL;
+        source->file =
+            ino ? file_for(tracker, (struct file_key){UNKNOWN, ino}, (struct str){0}) : NULL;
     source->event = storage_name(tracker->storage, STR("sched_stat_iowait"));
 }
 

@@ -48,9 +48,10 @@ static bool has_letter(struct str rwbs, char letter) {
 
 static struct requests *read_event(struct tracker *tracker, const struct event *event,
                                    struct block_event *block) {
-    *block = (struct block_event){.key = {event_int(event, FIELD_DEV), event_int(event, FIELD_SECTOR)},
-                                  .sectors = event_int(event, FIELD_NR_SECTOR),
-                                  .rwbs = event_text(event, FIELD_RWBS)};
+    *block =
+        (struct block_event){.key = {event_int(event, FIELD_DEV), event_int(event, FIELD_SECTOR)},
+                             .sectors = event_int(event, FIELD_NR_SECTOR),
+                             .rwbs = event_text(event, FIELD_RWBS)};
     if (block->key.dev == UNKNOWN || block->key.sector == UNKNOWN || block->sectors < 0 ||
         block->sectors > UINT32_MAX) {
         tracker_note(tracker, STAT_MALFORMED_EVENTS);
@@ -62,7 +63,8 @@ static struct requests *read_event(struct tracker *tracker, const struct event *
     block->key.operation = operation.length ? *operation.at : 0;
     if (!block->sectors)
         block->key.sector = NO_SECTOR;
-    if (!tracker->requests && (tracker->requests = allocate(tracker->status, sizeof *tracker->requests))) {
+    if (!tracker->requests &&
+        (tracker->requests = allocate(tracker->status, sizeof *tracker->requests))) {
         tracker->requests->records_bios = trace_records(tracker->trace, "block_bio_queue");
         tracker->requests->records_completions = trace_records(tracker->trace, "block_rq_complete");
     }
@@ -93,7 +95,8 @@ static void store(struct tracker *tracker, struct pending *request) {
         store_request(tracker->storage, row);
 }
 
-static void put(struct tracker *tracker, struct map *map, struct place_key key, struct pending item) {
+static void put(struct tracker *tracker, struct map *map, struct place_key key,
+                struct pending item) {
     for (key.nth = 0; map_find(map, BYTES_OF(key));)
         key.nth++;
     if (key.nth == MOST_AT_ONE_PLACE || map_count(map) == MOST_PENDING) {
@@ -122,7 +125,8 @@ static struct place_key flush_key(struct place_key key) {
 static struct submitter note_submission(struct tracker *tracker, struct occurrence *occurrence,
                                         const struct block_event *block) {
     struct thread *thread = occurrence->emitter;
-    struct thread_io *io = in_interrupt(occurrence->event->context) ? NULL : thread_io(tracker, thread);
+    struct thread_io *io =
+        in_interrupt(occurrence->event->context) ? NULL : thread_io(tracker, thread);
     struct disk *disk = disk_for(tracker, block->key.dev);
     if (!io || !disk)
         return (struct submitter){-1, -1, 0, tracker->now};
@@ -136,7 +140,8 @@ static struct submitter note_submission(struct tracker *tracker, struct occurren
     bool for_clue = io->clue.is_fresh && is_soon_after(io->clue.at, now);
     if (for_clue)
         io->clue.at = now;
-    return (struct submitter){thread->tid, thread->utid, for_clue ? io->clue.serial : 0, tracker->now};
+    return (struct submitter){thread->tid, thread->utid, for_clue ? io->clue.serial : 0,
+                              tracker->now};
 }
 
 /* A flush serves all who have asked for one, so only the first asker is kept. */
@@ -263,8 +268,9 @@ static void on_issue(struct tracker *tracker, struct occurrence *occurrence) {
         earlier->row.issue_ts = tracker->now;
         return;
     }
-    struct pending request = new_request(tracker, occurrence->event, &block,
-                                         has_bios ? submitter : issuer_of(tracker, occurrence, &block));
+    struct pending request =
+        new_request(tracker, occurrence->event, &block,
+                    has_bios ? submitter : issuer_of(tracker, occurrence, &block));
     if (!request.disk)
         return;
     request.row.issue_ts = tracker->now;
@@ -285,7 +291,8 @@ static void on_requeue(struct tracker *tracker, struct occurrence *occurrence) {
         request->is_requeued = true;
 }
 
-static void note_completion(struct tracker *tracker, struct cpu *cpu, const struct pending *request) {
+static void note_completion(struct tracker *tracker, struct cpu *cpu,
+                            const struct pending *request) {
     struct thread *thread = thread_find(tracker, request->submitter.tid, request->submitter.utid);
     cpu->last_completion.ts = tracker->now;
     cpu->last_completion.disk_id = request->disk->id;

@@ -34,7 +34,8 @@ static void add_busy_time(struct tracker *tracker, struct disk *disk, struct win
     if (disk->busy.count == MOST_BUSY_TIMES) {
         disk->busy.count /= 2;
         disk->settled_until = disk->busy.items[disk->busy.count - 1].to;
-        memmove(disk->busy.items, disk->busy.items + disk->busy.count, disk->busy.count * sizeof time);
+        memmove(disk->busy.items, disk->busy.items + disk->busy.count,
+                disk->busy.count * sizeof time);
     }
     time.from = MAX(time.from, disk->settled_until);
     disk->busy_dur += window_dur(tracker->window, time.from, time.to);

@@ -27,7 +27,8 @@ static const struct handler *handler_for(struct str name) {
     return NULL;
 }
 
-static const struct event_type *with_function(struct tracker *tracker, const struct event_type *type) {
+static const struct event_type *with_function(struct tracker *tracker,
+                                              const struct event_type *type) {
     buffer signature = {0};
     signature_add(tracker->status, &signature, type->name);
     for (int i = 0; i < type->field_count; i++)
@@ -89,11 +90,13 @@ int64_t store_event(struct tracker *tracker, struct occurrence *occurrence) {
     return store_row(tracker, occurrence, ROW_EVENT, NULL);
 }
 
-int64_t store_instant(struct tracker *tracker, struct occurrence *occurrence, struct thread *subject) {
+int64_t store_instant(struct tracker *tracker, struct occurrence *occurrence,
+                      struct thread *subject) {
     return store_row(tracker, occurrence, ROW_INSTANT, subject);
 }
 
-static struct thread *emitter_of(struct tracker *tracker, const struct event *event, struct cpu *cpu) {
+static struct thread *emitter_of(struct tracker *tracker, const struct event *event,
+                                 struct cpu *cpu) {
     if (event->tid < 0 || tracker->has_foreign_tids)
         return cpu->current;
     struct thread *thread = thread_for(tracker, cpu, event->tid, (struct str){0});

@@ -15,7 +15,8 @@ static uint64_t hash_of(const struct event *event) {
     for (int i = 0; i < event->type->field_count; i++) {
         const struct value *value = &event->values[i];
         state[0] = hash_bytes(BYTES_OF(state));
-        state[1] = value->kind >= VALUE_TEXT ? hash_bytes(value_bytes(value)) : (uint64_t)value->number;
+        state[1] =
+            value->kind >= VALUE_TEXT ? hash_bytes(value_bytes(value)) : (uint64_t)value->number;
     }
     return hash_bytes(BYTES_OF(state));
 }
@@ -25,7 +26,8 @@ bool is_duplicate(struct tracker *tracker, struct cpu *cpu, const struct event *
         return false;
     struct recent_event copy = {hash_of(event), UINT64_C(1) << event->instance % 64, event->ts};
     for (unsigned age = RECENT_EVENTS; age > 0; age--) {
-        struct recent_event *earlier = &cpu->recent->events[(cpu->recent->next - age) % RECENT_EVENTS];
+        struct recent_event *earlier =
+            &cpu->recent->events[(cpu->recent->next - age) % RECENT_EVENTS];
         if (earlier->hash == copy.hash && !(earlier->instances & copy.instances) &&
             copy.ts - earlier->ts <= LONGEST_GAP_BETWEEN_COPIES) {
             earlier->instances |= copy.instances;

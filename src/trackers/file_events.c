@@ -1,4 +1,5 @@
-/* The events that say which file a thread is working on. A file system is a few lines at the end. */
+/* The events that say which file a thread is working on. A file system is a few lines at the end.
+ */
 #include "trackers/files.h"
 #include "trackers/thread_io.h"
 
@@ -17,7 +18,8 @@ enum {
 static bool is_metadata(struct file_key key) {
     if (key.dev == UNKNOWN)
         return false;
-    bool is_disk_cache = major((dev_t)key.dev) == 0 && minor((dev_t)key.dev) <= LAST_PSEUDO_FS_MINOR &&
+    bool is_disk_cache = major((dev_t)key.dev) == 0 &&
+                         minor((dev_t)key.dev) <= LAST_PSEUDO_FS_MINOR &&
                          (uint64_t)key.ino >> KERNEL_MINOR_BITS;
     return is_disk_cache || (uint64_t)key.ino <= LAST_RESERVED_INODE;
 }
@@ -97,10 +99,12 @@ static void on_done(struct tracker *tracker, struct occurrence *occurrence) {
 }
 
 #define RULE(...) (&(const struct file_rule){__VA_ARGS__})
-#define CLUE(events, io_kind) {events, on_clue, RULE(.kind = (io_kind))}
+#define CLUE(events, io_kind)                                                                      \
+    { events, on_clue, RULE(.kind = (io_kind)) }
 #define OPERATION(start, end, name, io_kind, anywhere)                                             \
-    {start, on_start, RULE(io_kind, name, end, anywhere)},                                         \
-        {end, file_op_end, RULE(io_kind, name, end, anywhere)}
+    {start, on_start, RULE(io_kind, name, end, anywhere)}, {                                       \
+        end, file_op_end, RULE(io_kind, name, end, anywhere)                                       \
+    }
 
 const struct handler FILE_HANDLERS[] = {
     CLUE("mm_filemap_add_to_page_cache", KIND_READ),
@@ -134,7 +138,8 @@ const struct handler FILE_HANDLERS[] = {
     CLUE("erofs_readpage erofs_read_folio erofs_readpages", KIND_READ),
 
     OPERATION("android_fs_dataread_start", "android_fs_dataread_end", "read", KIND_READ, true),
-    OPERATION("android_fs_datawrite_start", "android_fs_datawrite_end", "write", KIND_UNKNOWN, false),
+    OPERATION("android_fs_datawrite_start", "android_fs_datawrite_end", "write", KIND_UNKNOWN,
+              false),
     OPERATION("android_fs_fsync_start", "android_fs_fsync_end", "fsync", KIND_SYNC, false),
     {0},
 };

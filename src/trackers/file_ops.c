@@ -39,13 +39,14 @@ static struct op_key key_of(const struct occurrence *occurrence) {
 static void store(struct tracker *tracker, const struct file_op *op, bool has_time) {
     if (!window_overlaps(tracker->window, op->start, op->end == UNKNOWN ? tracker->now : op->end))
         return;
-    store_file_op(tracker->storage,
-                  &(struct file_op_row){.ts = window_start(tracker->window, op->start),
-                                        .dur = window_dur_or_open(tracker->window, op->start, op->end),
-                                        .file_id = op->what.file ? op->what.file->id : 0,
-                                        .utid = op->utid,
-                                        .op = op->name,
-                                        .time = has_time ? &op->time : NULL});
+    store_file_op(
+        tracker->storage,
+        &(struct file_op_row){.ts = window_start(tracker->window, op->start),
+                              .dur = window_dur_or_open(tracker->window, op->start, op->end),
+                              .file_id = op->what.file ? op->what.file->id : 0,
+                              .utid = op->utid,
+                              .op = op->name,
+                              .time = has_time ? &op->time : NULL});
 }
 
 static void remove_op(struct tracker *tracker, struct thread *thread, struct file_op *op) {
@@ -85,7 +86,8 @@ void file_op_start(struct tracker *tracker, struct occurrence *occurrence, struc
     *op = (struct file_op){.what = {file, occurrence->name, kind},
                            .tid = thread->tid,
                            .utid = thread->utid,
-                           .name = storage_name(tracker->storage, str_of(writes ? "write" : rule->op)),
+                           .name =
+                               storage_name(tracker->storage, str_of(writes ? "write" : rule->op)),
                            .start = tracker->now,
                            .time = state_clocks(tracker, thread)};
     /* The thread need not be waiting for a read that ends anywhere: it may be readahead. */
@@ -112,7 +114,8 @@ static bool defer(struct tracker *tracker, struct thread *thread, const struct f
 
 void file_op_end(struct tracker *tracker, struct occurrence *occurrence) {
     struct op_key key = key_of(occurrence);
-    struct file_op *op = tracker->file_ops ? map_find(&tracker->file_ops->open, BYTES_OF(key)) : NULL;
+    struct file_op *op =
+        tracker->file_ops ? map_find(&tracker->file_ops->open, BYTES_OF(key)) : NULL;
     struct thread *thread = op ? thread_find(tracker, op->tid, op->utid) : NULL;
     if (!op) {
         tracker_note(tracker, STAT_UNMATCHED_ENDS);
@@ -133,7 +136,8 @@ void file_op_end(struct tracker *tracker, struct occurrence *occurrence) {
     remove_op(tracker, thread, op);
 }
 
-bool file_op_of(const struct tracker *tracker, const struct thread *thread, struct open_file_op *op) {
+bool file_op_of(const struct tracker *tracker, const struct thread *thread,
+                struct open_file_op *op) {
     const struct file_op *open = thread->io->open_op;
     if (!open || thread_lost_since(tracker, thread, open->start))
         return false;

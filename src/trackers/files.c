@@ -40,8 +40,8 @@ static void read_paths(struct tracker *tracker, struct line_file *inodes) {
     int64_t good_lines = 0, bad_lines = 0, first_bad_line = 0;
     for (struct str line; line_file_next(inodes, &line);) {
         struct file_identity identity = {0};
-        struct str path = take_listed_number(take_listed_number(line, &identity.key.dev),
-                                             &identity.key.ino);
+        struct str path =
+            take_listed_number(take_listed_number(line, &identity.key.dev), &identity.key.ino);
         if (path.length < 2) {
             if (str_trim_start(line).length && !bad_lines++)
                 first_bad_line = inodes->line_number;
@@ -54,9 +54,10 @@ static void read_paths(struct tracker *tracker, struct line_file *inodes) {
     }
     if (bad_lines && !good_lines) {
         tracker->status->input_name = inodes->source.name;
-        fail(tracker->status, TPIMPORT_BAD_INPUT,
-             "line %lld is not DEVICE INODE PATH, as find DIR -xdev -printf '%%D %%i %%p\\n' prints",
-             (long long)first_bad_line);
+        fail(
+            tracker->status, TPIMPORT_BAD_INPUT,
+            "line %lld is not DEVICE INODE PATH, as find DIR -xdev -printf '%%D %%i %%p\\n' prints",
+            (long long)first_bad_line);
     } else if (bad_lines) {
         stats_add(&tracker->trace->stats, STAT_UNPARSED_INODE_LINES, bad_lines,
                   at_line(first_bad_line));
@@ -69,8 +70,8 @@ void files_close(struct tracker *tracker, struct line_file *inodes) {
     if (inodes && !failed(tracker->status))
         read_paths(tracker, inodes);
     MAP_FOR_EACH (struct file, file, &tracker->files->by_key) {
-        const char *path = file->path ? file->path
-                                      : map_find(&tracker->machine->paths, BYTES_OF(file->key));
+        const char *path =
+            file->path ? file->path : map_find(&tracker->machine->paths, BYTES_OF(file->key));
         store_file(tracker->storage, file->id, tracker->machine->id, file->key, str_of(path));
         free(file->path);
     }

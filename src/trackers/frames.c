@@ -22,8 +22,9 @@ static bool is_scheduler_frame(struct str name) {
 }
 
 static bool is_io_frame(struct str name) {
-    return str_starts_any(name, LIST("io_schedule", "blk_io_schedule", "bit_wait_io",
-                                     "wait_for_completion_io", "wait_for_common_io", "mutex_lock_io"));
+    return str_starts_any(name,
+                          LIST("io_schedule", "blk_io_schedule", "bit_wait_io",
+                               "wait_for_completion_io", "wait_for_common_io", "mutex_lock_io"));
 }
 
 /* Where a stack has several, the first rule here wins: an fsync may wait for the journal. */
@@ -33,20 +34,22 @@ static const struct {
 } KIND_RULES[] = {
     {KIND_SWAP, LIST("do_swap_page", "swapin_readahead", "swap_read", "swap_writepage",
                      "shmem_swapin", "read_swap_cache_async")},
-    {KIND_JOURNAL, LIST("jbd2_", "kjournald", "__jbd2_", "do_get_write_access", "xlog_",
-                        "xfs_log_force", "f2fs_write_checkpoint", "btrfs_commit_transaction",
-                        "btrfs_sync_log")},
+    {KIND_JOURNAL,
+     LIST("jbd2_", "kjournald", "__jbd2_", "do_get_write_access", "xlog_", "xfs_log_force",
+          "f2fs_write_checkpoint", "btrfs_commit_transaction", "btrfs_sync_log")},
     {KIND_READ, LIST("__block_write_begin", "ext4_block_write_begin", "blkdev_read_iter")},
     {KIND_METADATA,
      LIST("__wait_on_buffer", "__lock_buffer", "__bread", "ext4_bread", "ext4_read_bh",
-          "__ext4_find_entry", "ext4_find_entry", "__ext4_get_inode_loc", "__read_extent_tree_block",
-          "ext4_wait_block_bitmap", "xfs_buf_", "_xfs_buf_", "__get_node_page", "f2fs_get_node_page",
-          "__get_meta_page", "f2fs_get_meta_page", "read_extent_buffer_pages", "erofs_bread")},
+          "__ext4_find_entry", "ext4_find_entry", "__ext4_get_inode_loc",
+          "__read_extent_tree_block", "ext4_wait_block_bitmap", "xfs_buf_", "_xfs_buf_",
+          "__get_node_page", "f2fs_get_node_page", "__get_meta_page", "f2fs_get_meta_page",
+          "read_extent_buffer_pages", "erofs_bread")},
     {KIND_SYNC, LIST("vfs_fsync", "do_fsync", "ext4_sync_file", "xfs_file_fsync", "f2fs_sync_file",
                      "f2fs_do_sync_file", "btrfs_sync_file", "blkdev_issue_flush", "sync_inodes_sb",
                      "ksys_sync", "sync_file_range", "blkdev_fsync")},
-    {KIND_DIRECT, LIST("__iomap_dio_rw", "iomap_dio_rw", "do_blockdev_direct_IO",
-                       "__blockdev_direct_IO", "__blkdev_direct_IO", "blkdev_direct_IO", "dio_await")},
+    {KIND_DIRECT,
+     LIST("__iomap_dio_rw", "iomap_dio_rw", "do_blockdev_direct_IO", "__blockdev_direct_IO",
+          "__blkdev_direct_IO", "blkdev_direct_IO", "dio_await")},
     {KIND_WRITEBACK, LIST("balance_dirty_pages", "wb_workfn", "wb_writeback", "do_writepages",
                           "folio_wait_writeback", "wait_on_page_writeback", "__filemap_fdatawait")},
     {KIND_FAULT, LIST("filemap_fault", "__do_fault", "handle_mm_fault", "__handle_mm_fault")},
@@ -71,17 +74,17 @@ enum io_kind kind_of_function(struct str name) {
 }
 
 struct str kind_name(enum io_kind kind) {
-    static const char *const NAMES[] = {
-        [KIND_READ] = "read",         [KIND_FAULT] = "fault",         [KIND_DIRECT] = "direct",
-        [KIND_SYNC] = "sync",         [KIND_WRITEBACK] = "writeback", [KIND_JOURNAL] = "journal",
-        [KIND_METADATA] = "metadata", [KIND_SWAP] = "swap"};
+    static const char *const NAMES[] = {[KIND_READ] = "read",           [KIND_FAULT] = "fault",
+                                        [KIND_DIRECT] = "direct",       [KIND_SYNC] = "sync",
+                                        [KIND_WRITEBACK] = "writeback", [KIND_JOURNAL] = "journal",
+                                        [KIND_METADATA] = "metadata",   [KIND_SWAP] = "swap"};
     return str_of(NAMES[kind]);
 }
 
 static struct str syscall_of(struct str name) {
-    static const char *const ENTRIES[] = {"__x64_sys_",   "__ia32_sys_", "__arm64_sys_", "__riscv_sys_",
-                                          "__s390x_sys_", "__se_sys_",   "__do_sys_",    "SyS_",
-                                          "sys_"};
+    static const char *const ENTRIES[] = {"__x64_sys_",   "__ia32_sys_",  "__arm64_sys_",
+                                          "__riscv_sys_", "__s390x_sys_", "__se_sys_",
+                                          "__do_sys_",    "SyS_",         "sys_"};
     for (size_t i = 0; i < COUNT_OF(ENTRIES); i++)
         if (str_take(&name, str_of(ENTRIES[i])))
             return str_take_until(&name, '.');

@@ -34,8 +34,8 @@ static struct thread *start_thread(struct tracker *tracker, struct occurrence *o
 
 static void on_new_task(struct tracker *tracker, struct occurrence *occurrence) {
     const struct event *event = occurrence->event;
-    struct thread *child =
-        start_thread(tracker, occurrence, event_tid(event, FIELD_PID), event_text(event, FIELD_COMM));
+    struct thread *child = start_thread(tracker, occurrence, event_tid(event, FIELD_PID),
+                                        event_text(event, FIELD_COMM));
     int64_t flags = event_int(event, FIELD_CLONE_FLAGS);
     if (!child)
         return;
@@ -73,7 +73,8 @@ static void on_exec(struct tracker *tracker, struct occurrence *occurrence) {
 
 static void on_named_task(struct tracker *tracker, struct occurrence *occurrence) {
     const struct event *event = occurrence->event;
-    thread_for(tracker, occurrence->cpu, event_tid(event, FIELD_PID), event_text(event, FIELD_COMM));
+    thread_for(tracker, occurrence->cpu, event_tid(event, FIELD_PID),
+               event_text(event, FIELD_COMM));
 }
 
 static void on_free(struct tracker *tracker, struct occurrence *occurrence) {
@@ -81,8 +82,8 @@ static void on_free(struct tracker *tracker, struct occurrence *occurrence) {
     int32_t tid = event_tid(event, FIELD_PID);
     struct thread *thread = thread_mentioned(tracker, tid);
     /* A task is freed some time after its death, and by then its tid may have a new owner. */
-    if (!thread || (thread->start_ts != UNKNOWN && !thread->is_leaving && tracker->records_switches &&
-                    thread->phase != PHASE_UNKNOWN))
+    if (!thread || (thread->start_ts != UNKNOWN && !thread->is_leaving &&
+                    tracker->records_switches && thread->phase != PHASE_UNKNOWN))
         return;
     if (thread->utid < 0 || thread->end_ts != UNKNOWN)
         thread = thread_for(tracker, occurrence->cpu, tid, event_text(event, FIELD_COMM));

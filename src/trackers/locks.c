@@ -62,7 +62,8 @@ static struct total end_wait(struct tracker *tracker, struct thread *thread,
     if (lock->step != CONTENDED || !window_overlaps(tracker->window, lock->since, tracker->now))
         return (struct total){0};
     bool is_whole = got_lock && !thread_lost_since(tracker, thread, lock->since);
-    int64_t dur = window_dur_or_open(tracker->window, lock->since, is_whole ? tracker->now : UNKNOWN);
+    int64_t dur =
+        window_dur_or_open(tracker->window, lock->since, is_whole ? tracker->now : UNKNOWN);
     store_lock_wait(tracker->storage, thread->utid, name_of(&lock->key), lock->key.type,
                     window_start(tracker->window, lock->since), dur);
     thread->has_rows = true;
@@ -84,9 +85,8 @@ static struct held_lock *find(struct tracker *tracker, struct occurrence *occurr
                               struct held_lock *read) {
     const struct event *event = occurrence->event;
     struct thread *thread = occurrence->emitter;
-    *read = (struct held_lock){.key.utid = thread->utid,
-                               .address = event_int(event, FIELD_LOCK),
-                               .since = tracker->now};
+    *read = (struct held_lock){
+        .key.utid = thread->utid, .address = event_int(event, FIELD_LOCK), .since = tracker->now};
     const struct value *id = event_value(event, FIELD_LOCK);
     struct str name = event_text(event, FIELD_NAME);
     if (!name.at && read->address != UNKNOWN)
@@ -174,7 +174,8 @@ static void on_contention_end(struct tracker *tracker, struct occurrence *occurr
     if (!open)
         return;
     struct total wait = end_wait(tracker, occurrence->emitter, open, true);
-    count(tracker, open, (struct lock_total){.acquired = 1, .averaged_over = wait.count, .waits = wait});
+    count(tracker, open,
+          (struct lock_total){.acquired = 1, .averaged_over = wait.count, .waits = wait});
     drop(occurrence->emitter, open);
 }
 

@@ -43,7 +43,8 @@ static void close_slice(struct tracker *tracker, struct open_slice *slice, enum 
     row.id = slice->id;
     row.ts = window_start(tracker->window, slice->start);
     row.dur = window_dur_or_open(tracker->window, slice->start, end);
-    row.known_dur = ending == CUT ? UNKNOWN : window_dur(tracker->window, slice->start, tracker->now);
+    row.known_dur =
+        ending == CUT ? UNKNOWN : window_dur(tracker->window, slice->start, tracker->now);
     row.name = str_of(slice->name);
     row.track_id = slice->track_id;
     if (window_overlaps(tracker->window, slice->start, tracker->now))
@@ -54,12 +55,12 @@ static void close_slice(struct tracker *tracker, struct open_slice *slice, enum 
 static void pop_slice(struct tracker *tracker, struct thread *thread, enum ending ending) {
     struct open_slice *slices = thread->calls->slices.items;
     size_t depth = --thread->calls->slices.count;
-    close_slice(tracker, &slices[depth], ending,
-                (struct slice_row){.depth = (int64_t)depth,
-                                   .parent_id = depth ? slices[depth - 1].id : 0,
-                                   .time = ending == CUT
-                                               ? NULL
-                                               : state_time_since(tracker, thread, &slices[depth].time)});
+    close_slice(
+        tracker, &slices[depth], ending,
+        (struct slice_row){
+            .depth = (int64_t)depth,
+            .parent_id = depth ? slices[depth - 1].id : 0,
+            .time = ending == CUT ? NULL : state_time_since(tracker, thread, &slices[depth].time)});
 }
 
 static bool innermost_is_lost(const struct tracker *tracker, const struct thread *thread) {
@@ -111,7 +112,8 @@ static int64_t process_track(struct tracker *tracker, int32_t pid, const char *t
     if (!track && map_count(tracks) == MAX_STRINGS) {
         fail_limit(tracker->status, "the trace", MAX_STRINGS, "distinct strings");
     } else if (!track && (track = map_add(tracker->status, tracks, key, sizeof *track))) {
-        *track = (struct track){storage_new_id(tracker->storage, TABLE_TRACK), process_hold(process)};
+        *track =
+            (struct track){storage_new_id(tracker->storage, TABLE_TRACK), process_hold(process)};
         store_track(tracker->storage, track->id, type, name, -1, upid);
     }
     process_release(tracker, process);
@@ -119,11 +121,13 @@ static int64_t process_track(struct tracker *tracker, int32_t pid, const char *t
 }
 
 static void close_async(struct tracker *tracker, struct open_slice *slice, enum ending ending) {
-    close_slice(tracker, slice, slice->start < tracker->gap_until ? CUT : ending, (struct slice_row){0});
+    close_slice(tracker, slice, slice->start < tracker->gap_until ? CUT : ending,
+                (struct slice_row){0});
     map_remove(&tracker->markers->async_slices, slice);
 }
 
-static void begin_async(struct tracker *tracker, int64_t track, struct str name, struct str cookie) {
+static void begin_async(struct tracker *tracker, int64_t track, struct str name,
+                        struct str cookie) {
     struct map *open = &tracker->markers->async_slices;
     struct str key = make_key(tracker, track, cookie, STR(""));
     struct open_slice *slice = map_find(open, key);
@@ -193,8 +197,8 @@ static void on_process_marker(struct tracker *tracker, char phase, int32_t pid, 
         end_async(tracker, track, cookie);
 }
 
-static void on_thread_marker(struct tracker *tracker, struct thread *thread, char phase, int32_t pid,
-                             struct str name) {
+static void on_thread_marker(struct tracker *tracker, struct thread *thread, char phase,
+                             int32_t pid, struct str name) {
     if (!thread_calls(tracker, thread))
         return;
     drop_lost_slices(tracker, thread);
@@ -232,7 +236,8 @@ int64_t markers_open_slice(const struct tracker *tracker, const struct thread *t
     if (!calls || !calls->slices.count)
         return 0;
     const struct open_slice *slice = &calls->slices.items[calls->slices.count - 1];
-    return slice->start < tracker->gap_until && slice->start < thread->tracked_since ? 0 : slice->id;
+    return slice->start < tracker->gap_until && slice->start < thread->tracked_since ? 0
+                                                                                     : slice->id;
 }
 
 void markers_finish_thread(struct tracker *tracker, struct thread *thread) {

@@ -95,8 +95,11 @@ void process_note_main_thread(struct tracker *tracker, struct thread *thread) {
 }
 
 static void store(struct tracker *tracker, struct process *process) {
-    const struct thread *main_thread = process->pid <= tracker->machine->census.highest_tid ? tracker->threads->by_tid[process->pid] : NULL;
-    struct str name = str_of(process->listed_name ? process->listed_name : process->main_thread_name);
+    const struct thread *main_thread = process->pid <= tracker->machine->census.highest_tid
+                                           ? tracker->threads->by_tid[process->pid]
+                                           : NULL;
+    struct str name =
+        str_of(process->listed_name ? process->listed_name : process->main_thread_name);
     if (!name.at && main_thread && !main_thread->process)
         name = thread_name(main_thread);
     store_process(tracker->storage,

@@ -129,7 +129,8 @@ static void switch_in(struct tracker *tracker, const struct event *event, struct
 static void on_switch(struct tracker *tracker, struct occurrence *occurrence) {
     struct event *event = occurrence->event;
     struct cpu *cpu = occurrence->cpu;
-    int32_t prev_tid = event_tid(event, FIELD_PREV_PID), next_tid = event_tid(event, FIELD_NEXT_PID);
+    int32_t prev_tid = event_tid(event, FIELD_PREV_PID),
+            next_tid = event_tid(event, FIELD_NEXT_PID);
     if (next_tid < 0 || !event_value(event, FIELD_PREV_STATE)) {
         tracker_note(tracker, STAT_MALFORMED_EVENTS);
         if (cpu->current)
@@ -213,7 +214,8 @@ static void on_wake(struct tracker *tracker, struct occurrence *occurrence) {
     }
     int64_t row = store_wake_event(tracker, occurrence, thread);
     if (thread->phase == PHASE_RUNNING) {
-        thread->has_early_waking = *(const enum wake_event *)occurrence->rule == WAKING && !is_itself;
+        thread->has_early_waking =
+            *(const enum wake_event *)occurrence->rule == WAKING && !is_itself;
         thread->waker = waker_of(occurrence, row);
     }
 }

@@ -32,7 +32,8 @@ static struct span io_span(const struct tracker *tracker, const struct wait *wai
 }
 
 static bool is_in_window(const struct tracker *tracker, struct span span) {
-    return window_overlaps(tracker->window, span.start, span.end == UNKNOWN ? span.start : span.end);
+    return window_overlaps(tracker->window, span.start,
+                           span.end == UNKNOWN ? span.start : span.end);
 }
 
 static int64_t dur_of(const struct tracker *tracker, struct span span) {

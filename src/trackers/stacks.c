@@ -94,8 +94,8 @@ static void build_text(struct tracker *tracker, const struct value *recorded) {
             frame = str_take_until(&rest, '\n');
         else
             rest = str_after(rest, frame.length);
-        struct value name = stacks->frames.count ? (struct value){0}
-                                                 : frame_value(tracker, recorded->kind, frame);
+        struct value name =
+            stacks->frames.count ? (struct value){0} : frame_value(tracker, recorded->kind, frame);
         if (name.kind != VALUE_TEXT || !is_tracing_frame(value_bytes(&name)))
             (void)ARRAY_PUSH(tracker->status, &stacks->frames, frame);
     }
@@ -138,7 +138,8 @@ static struct stack stack_of(struct tracker *tracker, const struct value *record
     }
     build_text(tracker, recorded);
     struct stack stack = stack_of_text(tracker, buffer_str(&stacks->text));
-    known = map_add(tracker->status, &stacks->by_recorded_form, value_bytes(recorded), sizeof stack);
+    known =
+        map_add(tracker->status, &stacks->by_recorded_form, value_bytes(recorded), sizeof stack);
     if (known)
         *known = stack;
     return stack;

@@ -47,7 +47,8 @@ void state_count(struct tracker *tracker, struct thread *thread, enum time_state
         thread->off_cpu += end - start;
     if (!window_overlaps(tracker->window, start, end))
         return;
-    int64_t ts = window_start(tracker->window, start), dur = window_dur(tracker->window, start, end);
+    int64_t ts = window_start(tracker->window, start),
+            dur = window_dur(tracker->window, start, end);
     thread->time.of[USE_OF[state]] += dur;
     if (thread->tid)
         add_to(tracker, &thread->totals, thread->priority, state, ts, dur);
@@ -98,7 +99,8 @@ void state_finish(struct tracker *tracker, struct thread *thread) {
     if (has_state(thread) && spans_gap(tracker, thread))
         state_cut(tracker, thread);
     if (has_state(thread))
-        state_count(tracker, thread, time_state_of(thread), thread->cpu, thread->since, tracker->now);
+        state_count(tracker, thread, time_state_of(thread), thread->cpu, thread->since,
+                    tracker->now);
     wait_settle(tracker, thread);
     thread->since = has_state(thread) ? tracker->now : thread->since;
 }
@@ -132,7 +134,8 @@ int32_t priority_of(int64_t number) {
     return number >= LOWEST_PRIORITY && number <= HIGHEST_PRIORITY ? (int32_t)number : NO_PRIORITY;
 }
 
-void state_begin_run(struct tracker *tracker, struct thread *thread, int32_t cpu, int64_t priority) {
+void state_begin_run(struct tracker *tracker, struct thread *thread, int32_t cpu,
+                     int64_t priority) {
     thread->cpu = cpu;
     thread->priority = priority_of(priority);
     thread->has_early_waking = false;
@@ -198,7 +201,8 @@ struct time_by_use state_clocks(const struct tracker *tracker, const struct thre
     return clocks;
 }
 
-const struct time_by_use *state_time_since(const struct tracker *tracker, const struct thread *thread,
+const struct time_by_use *state_time_since(const struct tracker *tracker,
+                                           const struct thread *thread,
                                            struct time_by_use *before) {
     struct time_by_use now = state_clocks(tracker, thread);
     for (int use = 0; use < USE_COUNT; use++)

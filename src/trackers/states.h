@@ -34,5 +34,5 @@ void states_enter_window(struct tracker *tracker);
 /* The thread's time so far, by what it went to. */
 struct time_by_use state_clocks(const struct tracker *tracker, const struct thread *thread);
 /* The time since `before`, or NULL in a trace that does not tell. */
-const struct time_by_use *state_time_since(const struct tracker *tracker, const struct thread *thread,
-                                           struct time_by_use *before);
+const struct time_by_use *state_time_since(const struct tracker *tracker,
+                                           const struct thread *thread, struct time_by_use *before);

@@ -38,7 +38,8 @@ bool syscalls_know_arch(const char *arch) {
 }
 
 static struct syscalls *syscalls_of(struct tracker *tracker) {
-    if (!tracker->syscalls && (tracker->syscalls = allocate(tracker->status, sizeof(struct syscalls)))) {
+    if (!tracker->syscalls &&
+        (tracker->syscalls = allocate(tracker->status, sizeof(struct syscalls)))) {
         tracker->syscalls->arch = arch_token(tracker->machine->arch);
         tracker->syscalls->has_raw_events = trace_records(tracker->trace, "sys_enter");
     }
@@ -64,8 +65,8 @@ static uint32_t name_of_number(struct tracker *tracker, int64_t nr) {
 
 static void store_totals(struct tracker *tracker) {
     MAP_FOR_EACH (struct syscall_total, sum, &tracker->syscalls->totals)
-        store_syscall_total(tracker->storage, *(const struct syscall_key *)map_key(sum).at, &sum->total,
-                            sum->errors);
+        store_syscall_total(tracker->storage, *(const struct syscall_key *)map_key(sum).at,
+                            &sum->total, sum->errors);
     map_clear(&tracker->syscalls->totals);
 }
 
@@ -101,13 +102,14 @@ static bool read_call(struct tracker *tracker, struct occurrence *occurrence,
                       struct syscall_key *key) {
     struct thread *thread = occurrence->emitter;
     struct syscalls *syscalls = syscalls_of(tracker);
-    if (!syscalls || (occurrence->rule && syscalls->has_raw_events) || !thread_calls(tracker, thread))
+    if (!syscalls || (occurrence->rule && syscalls->has_raw_events) ||
+        !thread_calls(tracker, thread))
         return false;
     thread_io_move_on(thread);
     *key = (struct syscall_key){event_int(occurrence->event, FIELD_ID), thread->utid, 0};
     if (occurrence->rule)
-        key->name = storage_name(tracker->storage,
-                                 str_after(occurrence->event->type->name, strlen(occurrence->rule)));
+        key->name = storage_name(
+            tracker->storage, str_after(occurrence->event->type->name, strlen(occurrence->rule)));
     else if (key->nr == UNKNOWN)
         tracker_note(tracker, STAT_MALFORMED_EVENTS);
     else
@@ -144,8 +146,9 @@ uint32_t syscalls_open_name(const struct tracker *tracker, const struct thread *
     if (!thread->calls || !thread->calls->syscall.is_open)
         return 0;
     int64_t since = thread->calls->syscall.since;
-    return since < tracker->gap_until && since < thread->tracked_since ? 0
-                                                                       : thread->calls->syscall.key.name;
+    return since < tracker->gap_until && since < thread->tracked_since
+               ? 0
+               : thread->calls->syscall.key.name;
 }
 
 void syscalls_finish_thread(struct tracker *tracker, struct thread *thread) {

@@ -14,7 +14,8 @@ bool threads_open(struct tracker *tracker) {
     struct threads *threads = tracker->threads = allocate(tracker->status, sizeof *threads);
     if (!threads)
         return false;
-    threads->by_tid = allocate(tracker->status, (size_t)(tracker->machine->census.highest_tid + 1) * sizeof(struct thread *));
+    threads->by_tid = allocate(tracker->status, (size_t)(tracker->machine->census.highest_tid + 1) *
+                                                    sizeof(struct thread *));
     threads->idle_utid = (int32_t)storage_new_id(tracker->storage, TABLE_THREAD) - 1;
     return !failed(tracker->status);
 }
@@ -53,9 +54,9 @@ static struct thread *seen(struct tracker *tracker, struct thread *thread) {
 /* Names that only the kernel gives. */
 static bool is_kernel_name(struct str name) {
     static const char *const PREFIXES[] = {
-        "kworker/", "ksoftirqd/", "migration/", "jbd2/",      "rcu_",  "rcuop/",   "rcuog/",
-        "kswapd",   "kcompactd",  "khugepaged", "kthreadd",   "irq/",  "xfsaild/", "cpuhp/",
-        "f2fs_ckpt-", "f2fs_gc-", "f2fs_flush-", "f2fs_discard-", "mmcqd/", "flush-", NULL};
+        "kworker/",   "ksoftirqd/", "migration/",  "jbd2/",         "rcu_",   "rcuop/",   "rcuog/",
+        "kswapd",     "kcompactd",  "khugepaged",  "kthreadd",      "irq/",   "xfsaild/", "cpuhp/",
+        "f2fs_ckpt-", "f2fs_gc-",   "f2fs_flush-", "f2fs_discard-", "mmcqd/", "flush-",   NULL};
     return str_starts_any(name, PREFIXES);
 }
 
@@ -73,17 +74,18 @@ static void store(struct tracker *tracker, struct thread *thread) {
         give_utid(tracker, thread);
     struct process *process = process_of(thread);
     bool has_pid = process && process->pid >= 0;
-    store_thread(tracker->storage,
-                 &(struct thread_row){
-                     .utid = thread->utid,
-                     .tid = thread->tid,
-                     .upid = process_upid(tracker, process),
-                     .name = thread_name(thread),
-                     .start_ts = thread->start_ts,
-                     .end_ts = thread->end_ts <= tracker->window.to ? thread->end_ts : UNKNOWN,
-                     .is_main_thread = has_pid ? process->pid == thread->tid : UNKNOWN,
-                     .is_kernel_thread = thread->is_kernel_thread || is_kernel_name(thread_name(thread)),
-                     .machine_id = tracker->machine->id});
+    store_thread(
+        tracker->storage,
+        &(struct thread_row){
+            .utid = thread->utid,
+            .tid = thread->tid,
+            .upid = process_upid(tracker, process),
+            .name = thread_name(thread),
+            .start_ts = thread->start_ts,
+            .end_ts = thread->end_ts <= tracker->window.to ? thread->end_ts : UNKNOWN,
+            .is_main_thread = has_pid ? process->pid == thread->tid : UNKNOWN,
+            .is_kernel_thread = thread->is_kernel_thread || is_kernel_name(thread_name(thread)),
+            .machine_id = tracker->machine->id});
     ARRAY_FOR_EACH (total, &thread->totals)
         store_time_total(tracker->storage, thread->utid, tracker->machine->id, -1, total);
 }
@@ -209,7 +211,8 @@ struct thread *thread_look_up(struct tracker *tracker, struct cpu *cpu, int32_t 
         return NULL;
     struct thread *thread = tid ? thread_mentioned(tracker, tid) : idle_thread(tracker, cpu);
     if (thread && tid)
-        thread = is_reused(tracker, thread, comm) ? thread_create(tracker, tid) : seen(tracker, thread);
+        thread =
+            is_reused(tracker, thread, comm) ? thread_create(tracker, tid) : seen(tracker, thread);
     if (thread)
         thread_rename(tracker, thread, comm, true);
     return thread;

@@ -3,14 +3,7 @@
 
 #include "trackers/tracker.h"
 
-enum phase {
-    PHASE_UNKNOWN,
-    PHASE_RUNNING,
-    PHASE_PREEMPTED,
-    PHASE_WOKEN,
-    PHASE_ASLEEP,
-    PHASE_DEAD
-};
+enum phase { PHASE_UNKNOWN, PHASE_RUNNING, PHASE_PREEMPTED, PHASE_WOKEN, PHASE_ASLEEP, PHASE_DEAD };
 
 struct waker {
     int64_t row; /* Its run, or else the event. 0 when there is neither. */
@@ -72,7 +65,7 @@ struct thread_calls {
 
 struct threads {
     struct thread **by_tid; /* Up to the highest tid that the census found. */
-    struct thread *all; /* In the order in which they turned up. */
+    struct thread *all;     /* In the order in which they turned up. */
     struct map processes;
     ARRAY(struct thread *) leaving; /* Those that have ended, oldest first. */
     int32_t idle_utid;
@@ -86,7 +79,8 @@ enum { MOST_LEAVING_THREADS = 8192 };
 /* Stores and frees the half of the ended threads that ended first. For use between events. */
 void threads_retire_oldest(struct tracker *tracker);
 
-struct thread *thread_look_up(struct tracker *tracker, struct cpu *cpu, int32_t tid, struct str comm);
+struct thread *thread_look_up(struct tracker *tracker, struct cpu *cpu, int32_t tid,
+                              struct str comm);
 void thread_rename(struct tracker *tracker, struct thread *thread, struct str name, bool is_sure);
 
 /* The thread that an event means by a tid, and a name that may be absent. NULL for tid -1. */
@@ -95,8 +89,8 @@ static inline struct thread *thread_for(struct tracker *tracker, struct cpu *cpu
     struct thread *thread = tid > 0 ? tracker->threads->by_tid[tid] : NULL;
     if (!thread || thread->utid < 0 || thread->is_leaving)
         return thread_look_up(tracker, cpu, tid, comm);
-    if (comm.at && !(thread->name_is_sure &&
-                     str_equal(comm, (struct str){thread->name, thread->name_length})))
+    if (comm.at &&
+        !(thread->name_is_sure && str_equal(comm, (struct str){thread->name, thread->name_length})))
         thread_rename(tracker, thread, comm, true);
     return thread;
 }

@@ -23,7 +23,7 @@ struct wait {
     struct waker waker;
     int64_t waker_disk_id; /* Of a completion that came just before the waking. */
 
-    int64_t delay, stat_ts;     /* From sched_stat_iowait, or UNKNOWN. */
+    int64_t delay, stat_ts; /* From sched_stat_iowait, or UNKNOWN. */
     bool has_stat_blocked;
     int64_t reason_io, reason_ts; /* From sched_blocked_reason, or UNKNOWN. */
     uint32_t reason_function;
@@ -42,7 +42,7 @@ struct file_clue {
     enum io_kind kind;
     struct moment at;
     struct file_key key;
-    struct file *file; /* NULL until something needs it. */
+    struct file *file;    /* NULL until something needs it. */
     int64_t completed_ts; /* When a request that it led to was last done. */
 };
 
@@ -88,7 +88,8 @@ static inline struct moment moment_of(const struct tracker *tracker, const struc
  */
 static inline bool is_soon_after(struct moment earlier, struct moment later) {
     enum { LONGEST_RUN_IN_ONE_OPERATION = 40 * 1000 * 1000 };
-    return (later.ts - earlier.ts) - (later.off_cpu - earlier.off_cpu) <= LONGEST_RUN_IN_ONE_OPERATION;
+    return (later.ts - earlier.ts) - (later.off_cpu - earlier.off_cpu) <=
+           LONGEST_RUN_IN_ONE_OPERATION;
 }
 
 /* The thread has finished with whatever it was doing. */
@@ -106,7 +107,8 @@ void wait_note_waker(struct tracker *tracker, struct thread *thread);
 void wait_end_sleep(struct thread *thread, int64_t end);
 /* Settles the wait if it is over. */
 void wait_note_activity(struct tracker *tracker, struct thread *thread);
-void wait_settle_at_switch_out(struct tracker *tracker, struct thread *thread, enum task_state state);
+void wait_settle_at_switch_out(struct tracker *tracker, struct thread *thread,
+                               enum task_state state);
 
 /* settle.c: decides what the wait was, and stores it. */
 void wait_settle(struct tracker *tracker, struct thread *thread);
@@ -127,7 +129,8 @@ struct open_file_op {
     enum io_kind kind;
 };
 /* The operation that the thread is in, if any. */
-bool file_op_of(const struct tracker *tracker, const struct thread *thread, struct open_file_op *op);
+bool file_op_of(const struct tracker *tracker, const struct thread *thread,
+                struct open_file_op *op);
 /* Stores the operations that ended during a wait, now that it is known whether that was I/O. */
 void file_ops_settle(struct tracker *tracker, struct thread *thread, bool was_io);
 void file_ops_close(struct tracker *tracker);

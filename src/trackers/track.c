@@ -91,8 +91,10 @@ static void run_events(struct tracking *tracking, struct pass *pass, const struc
 
 static void store_machine_facts(struct tracker *tracker) {
     const struct machine *machine = tracker->machine;
-    store_metadata(tracker->storage, machine->id, "system_release", text_value(str_of(machine->release)));
-    store_metadata(tracker->storage, machine->id, "system_machine", text_value(str_of(machine->arch)));
+    store_metadata(tracker->storage, machine->id, "system_release",
+                   text_value(str_of(machine->release)));
+    store_metadata(tracker->storage, machine->id, "system_machine",
+                   text_value(str_of(machine->arch)));
     if (tracker->records_switches && machine->census.events)
         store_metadata(tracker->storage, machine->id, "task_state_encoding",
                        text_value(str_of(state_scheme_name(tracker->encoding.scheme))));
@@ -126,7 +128,8 @@ static void finish_pass(struct tracking *tracking, struct pass *pass) {
 static void track_machine(struct tracking *tracking, struct machine *machine,
                           struct binding *bindings, const struct run *runs, size_t count) {
     struct trace *trace = tracking->trace;
-    struct cpu *cpus = allocate(trace->status, (size_t)(machine->census.cpu_count + 1) * sizeof *cpus);
+    struct cpu *cpus =
+        allocate(trace->status, (size_t)(machine->census.cpu_count + 1) * sizeof *cpus);
     if (!cpus)
         return;
     struct pass pass = {
@@ -145,7 +148,8 @@ static void track_machine(struct tracking *tracking, struct machine *machine,
                     .cpus = cpus + 1},
         .bindings = bindings};
     if (machine->id)
-        store_metadata(tracking->storage, machine->id, "first_id", int_value(tracking->storage->timeline.last_id + 1));
+        store_metadata(tracking->storage, machine->id, "first_id",
+                       int_value(tracking->storage->timeline.last_id + 1));
     if (threads_open(&pass.tracker) && stacks_open(&pass.tracker) && files_open(&pass.tracker))
         run_events(tracking, &pass, runs, count);
     finish_pass(tracking, &pass);

@@ -1,4 +1,5 @@
-/* The second half of an import: goes through the events in time order, and stores what they mean. */
+/* The second half of an import: goes through the events in time order, and stores what they mean.
+ */
 #pragma once
 
 #include "input/lines.h"

@@ -30,7 +30,7 @@ enum io_kind {
 };
 
 struct stack {
-    int64_t id; /* 0 for no stack. */
+    int64_t id;    /* 0 for no stack. */
     int64_t is_io; /* UNKNOWN without symbols. */
     uint32_t function, syscall;
     enum io_kind kind;
@@ -41,7 +41,8 @@ struct cpu {
     struct thread *current; /* NULL when unknown. */
     struct thread *idle;
     bool in_hardirq, in_softirq;
-    int32_t switched_out_utid; /* Until another event comes, a stack is this thread's. 0 for none. */
+    int32_t
+        switched_out_utid; /* Until another event comes, a stack is this thread's. 0 for none. */
     /* A run that ended because its thread turned up on another CPU first. */
     struct {
         int32_t utid; /* 0 for none. */

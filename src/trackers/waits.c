@@ -101,9 +101,8 @@ void wait_note_waker(struct tracker *tracker, struct thread *thread) {
                thread->state == STATE_SLEEPING) {
         /* Most sleeps end by a timer, so here a waker of unknown context is not enough. */
         chain_follow(tracker, thread, waker,
-                     (struct chain_row){.state_id = thread->row,
-                                        .ts = thread->since,
-                                        .state = thread->state},
+                     (struct chain_row){
+                         .state_id = thread->row, .ts = thread->since, .state = thread->state},
                      tracker->now);
     }
 }

@@ -1,4 +1,4 @@
-/* What an input may ask of us. docs/limits.md states each of these for users. */
+/* What an input may ask of us. docs/reliability.md states each of these for users. */
 #pragma once
 
 enum {
@@ -20,7 +20,7 @@ enum {
     MAX_STACK_FRAMES = 2048,
     MAX_STRINGS = 1000 * 1000,
     MAX_STRING_BYTES = 128 * MIB, /* All distinct strings together. */
-    MAX_WINDOW_MIB = 128, /* libzstd's own default, which we give xz too. */
+    MAX_WINDOW_MIB = 128,         /* libzstd's own default, which we give xz too. */
     MAX_WRAPPERS = 8,
 
     TID_LIMIT = 1 << 22, /* The kernel's PID_MAX_LIMIT. */

@@ -16,8 +16,8 @@ bool fail(struct status *status, enum tpimport_code code, const char *format, ..
         return false;
     size_t used = 0;
     if (status->input_name && (code == TPIMPORT_BAD_INPUT || code == TPIMPORT_LIMIT))
-        used = (size_t)snprintf(status->message, sizeof status->message, "%.500s: ",
-                                status->input_name);
+        used = (size_t)snprintf(status->message, sizeof status->message,
+                                "%.500s: ", status->input_name);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(status->message + used, sizeof status->message - used, format, arguments);

@@ -67,7 +67,8 @@ static void give_block(void *memory) {
 }
 
 static void *resize_block(void *memory, int size) {
-    struct block *block = realloc((struct block *)memory - 1, sizeof *block + (size_t)rounded_size(size));
+    struct block *block =
+        realloc((struct block *)memory - 1, sizeof *block + (size_t)rounded_size(size));
     if (!block)
         return NULL;
     block->size = (size_t)rounded_size(size);
@@ -85,7 +86,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerInitialize(int *count, char ***arguments) {
     (void)count;
     (void)arguments;
-    sqlite3_mem_methods blocks = {take_block, give_block, resize_block, block_size, rounded_size, start_blocks};
+    sqlite3_mem_methods blocks = {take_block, give_block,   resize_block,
+                                  block_size, rounded_size, start_blocks};
     sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     return sqlite3_config(SQLITE_CONFIG_MALLOC, &blocks);

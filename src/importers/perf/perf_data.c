@@ -6,7 +6,8 @@
 /* Records not yet given to a piece. Compressed ones form a second such queue. */
 struct queue {
     buffer bytes;
-    int64_t offset; /* Of its first byte in the file; for inflated bytes, of where they came from. */
+    int64_t
+        offset; /* Of its first byte in the file; for inflated bytes, of where they came from. */
     bool follows_damage;
 };
 
@@ -63,7 +64,8 @@ static void inflate_record(struct perf_data *perf, struct batch *batch, struct p
                             : record.body.rest;
     buffer *bytes = &perf->inflated.bytes;
     /* The records form one zstd stream, so nothing after damage can be inflated. */
-    for (size_t length = PIECE_BYTES; !perf->inflating_failed && (packed.length || length == PIECE_BYTES);) {
+    for (size_t length = PIECE_BYTES;
+         !perf->inflating_failed && (packed.length || length == PIECE_BYTES);) {
         length = PIECE_BYTES;
         if (bytes->count > MAX_SECTION_BYTES)
             fail_limit(perf->reader.status, "a compressed record", MAX_SECTION_BYTES / MIB,
@@ -124,7 +126,8 @@ static uint64_t payload_size(struct perf_record record) {
     return is_perfs_own ? cursor_u32(&record.body) : 0;
 }
 
-static void take_payload(struct perf_data *perf, struct batch *batch, uint32_t type, uint64_t size) {
+static void take_payload(struct perf_data *perf, struct batch *batch, uint32_t type,
+                         uint64_t size) {
     buffer *bytes = &perf->plain.bytes;
     if (type == RECORD_TRACING_DATA) {
         if (size > MAX_SECTION_BYTES) {
@@ -132,7 +135,8 @@ static void take_payload(struct perf_data *perf, struct batch *batch, uint32_t t
             return;
         }
         read_more(perf, bytes, (size_t)size);
-        session_read_tracing_data(&perf->session, batch, str_first(buffer_str(bytes), (size_t)size));
+        session_read_tracing_data(&perf->session, batch,
+                                  str_first(buffer_str(bytes), (size_t)size));
     }
     while (size && (bytes->count || !perf->input_ended)) {
         if (!bytes->count)

@@ -61,8 +61,8 @@ struct record_trailer record_trailer(const struct session *session, struct curso
 
 static void skip_counts(struct cursor *body, uint64_t format) {
     uint64_t members = format & PERF_FORMAT_GROUP ? cursor_u64(body) : 1;
-    cursor_items(body,
-                 words_in(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING), 8);
+    cursor_items(
+        body, words_in(format, PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING), 8);
     cursor_items(body, members, 8 * (1 + words_in(format, PERF_FORMAT_ID | READ_FORMAT_LOST)));
 }
 
@@ -148,7 +148,8 @@ static void decode_sample(struct session *session, struct record_scratch *scratc
         return;
     }
     struct event event = {.ts = (int64_t)sample.time,
-                          .cpu = sample.cpu == UINT32_MAX ? -1 : (int32_t)MIN(sample.cpu, INT32_MAX)};
+                          .cpu =
+                              sample.cpu == UINT32_MAX ? -1 : (int32_t)MIN(sample.cpu, INT32_MAX)};
     bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
     if (is_tracepoint ? !tracepoints_decode(&session->tracepoints, &scratch->tracepoint, batch,
                                             sample.raw, &event)

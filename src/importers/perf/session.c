@@ -20,7 +20,8 @@ static struct perf_id *id_entry(struct session *session, uint64_t id) {
     struct perf_id *entry = map_find(&session->ids, BYTES_OF(id));
     if (!entry && map_count(&session->ids) == MOST_IDS)
         fail_limit(session->status, "the recording", MOST_IDS, "event ids");
-    else if (!entry && (entry = map_add(session->status, &session->ids, BYTES_OF(id), sizeof *entry)))
+    else if (!entry &&
+             (entry = map_add(session->status, &session->ids, BYTES_OF(id), sizeof *entry)))
         *entry = (struct perf_id){.attr = SIZE_MAX, .cpu = -1};
     return entry;
 }
@@ -45,7 +46,8 @@ static void add_attr(struct session *session, struct cursor fields, struct curso
 
 void session_read_tracing_data(struct session *session, struct batch *batch, struct str bytes) {
     batch_await_turn(batch);
-    if (session->tracepoints.by_id || !buffer_append(session->status, &session->tracing_bytes, bytes))
+    if (session->tracepoints.by_id ||
+        !buffer_append(session->status, &session->tracing_bytes, bytes))
         return;
     struct cursor cursor = {.rest = buffer_str(&session->tracing_bytes)};
     struct tracing_data data = {0};
@@ -80,8 +82,9 @@ static void read_feature(struct session *session, struct batch *batch, uint64_t 
 static struct cursor read_section(struct session *session, const struct seekable *file,
                                   struct cursor *section, buffer *bytes) {
     uint64_t offset = cursor_u64(section), size = cursor_u64(section);
-    struct cursor cursor = {seekable_read(file, bytes, (int64_t)offset, MIN(size, MAX_SECTION_BYTES)),
-                            session->big_endian, false};
+    struct cursor cursor = {
+        seekable_read(file, bytes, (int64_t)offset, MIN(size, MAX_SECTION_BYTES)),
+        session->big_endian, false};
     if (size > MAX_SECTION_BYTES && cursor.rest.length == MAX_SECTION_BYTES)
         fail_limit(session->status, "a section", MAX_SECTION_BYTES / MIB, "MiB");
     cursor.overrun = section->overrun || cursor.rest.length < size;
@@ -95,7 +98,8 @@ static void read_attrs(struct session *session, const struct seekable *file, str
     int64_t ids_read = 0;
     while (entry_size >= SMALLEST_ATTR + SECTION_BYTES && table.rest.length >= entry_size &&
            ids_read <= file->size && !failed(session->status)) {
-        struct cursor fields = cursor_over(&table, cursor_bytes(&table, entry_size - SECTION_BYTES));
+        struct cursor fields =
+            cursor_over(&table, cursor_bytes(&table, entry_size - SECTION_BYTES));
         add_attr(session, fields, read_section(session, file, &table, &id_bytes));
         ids_read += (int64_t)id_bytes.count;
     }

@@ -44,11 +44,10 @@ static bool starts_with_packet(struct packets *packets, struct str bytes) {
         return false;
     packets->search_budget -= (int64_t)frame.length;
     const Pb__Packet *packet = unpack_frame(packets, bytes, frame);
-    return packet && (packet->has_sequence || packet->has_zlib_packets ||
-                      packet->has_zstd_packets || (packet->has_bundle && frame.length > 16 &&
-                                                   arena_unpack(&packets->arena,
-                                                                &pb__bundle__descriptor,
-                                                                binary_str(packet->bundle))));
+    return packet &&
+           (packet->has_sequence || packet->has_zlib_packets || packet->has_zstd_packets ||
+            (packet->has_bundle && frame.length > 16 &&
+             arena_unpack(&packets->arena, &pb__bundle__descriptor, binary_str(packet->bundle))));
 }
 
 /* Skips to the next packet, if there is one within `reach` bytes. */

@@ -75,8 +75,8 @@ static const struct layout *typed_layout(struct payload_decoder *decoder, struct
         return layout;
     const ProtobufCFieldDescriptor *event =
         protobuf_c_message_descriptor_get_field(&pb__typed_events__descriptor, number);
-    if (!event ||
-        !(layout = map_add(batch->trace->status, &decoder->typed, BYTES_OF(number), sizeof *layout)))
+    if (!event || !(layout = map_add(batch->trace->status, &decoder->typed, BYTES_OF(number),
+                                     sizeof *layout)))
         return NULL;
     const ProtobufCMessageDescriptor *message = event->descriptor;
     begin_signature(decoder, batch, event->name);
@@ -155,7 +155,7 @@ static const struct event_type *decode_named(struct payload_decoder *decoder, st
     for (int i = 0; type && i < type->field_count; i++) {
         const Pb__NamedEvent__Field *field = named->fields[i];
         struct str text = binary_str(field->text);
-        decoder->values[i] = field->has_text            ? text_value(str_in_field(text.at, text.length))
+        decoder->values[i] = field->has_text ? text_value(str_in_field(text.at, text.length))
                              : field->has_signed_number ? int_value(field->signed_number)
                              : field->has_unsigned_number
                                  ? int_value((int64_t)field->unsigned_number)

@@ -33,7 +33,8 @@ struct perfetto {
 static bool recognise(struct str head) {
     int controls = 0;
     for (size_t i = 0; i < head.length && i < KIB; i++)
-        controls += (unsigned char)head.at[i] < ' ' && !is_blank(head.at[i]) && head.at[i] != '\033';
+        controls +=
+            (unsigned char)head.at[i] < ' ' && !is_blank(head.at[i]) && head.at[i] != '\033';
     return str_starts(head, STR("\n")) && controls >= 2;
 }
 
@@ -52,10 +53,9 @@ static void add_process_list(struct perfetto *perfetto, struct batch *batch, int
             buffer_append(perfetto->reader.status, cmdline, str_of(process->words[word]));
         }
         struct str name = str_of(process->n_words && *process->words[0] ? process->words[0] : NULL);
-        batch_add_listed_process(batch, ts, process->pid,
-                                 optional(process->has_parent_pid, process->parent_pid),
-                                 optional(process->has_uid, process->uid), name,
-                                 name.at ? buffer_str(cmdline) : name);
+        batch_add_listed_process(
+            batch, ts, process->pid, optional(process->has_parent_pid, process->parent_pid),
+            optional(process->has_uid, process->uid), name, name.at ? buffer_str(cmdline) : name);
     }
     for (size_t i = 0; i < list->n_threads; i++) {
         const Pb__ProcessList__Thread *thread = list->threads[i];
@@ -67,9 +67,10 @@ static void add_process_list(struct perfetto *perfetto, struct batch *batch, int
 static void add_inode_map(struct batch *batch, const Pb__InodeMap *map) {
     for (size_t i = 0; i < map->n_entries; i++)
         if (map->entries[i]->n_paths)
-            machine_add_path(batch->trace->status, batch->machine,
-                             (struct file_key){(int64_t)map->device, (int64_t)map->entries[i]->inode},
-                             str_of(map->entries[i]->paths[0]));
+            machine_add_path(
+                batch->trace->status, batch->machine,
+                (struct file_key){(int64_t)map->device, (int64_t)map->entries[i]->inode},
+                str_of(map->entries[i]->paths[0]));
 }
 
 /* Only this event's silence means something, and it exists wherever sched_stat_blocked does. */
@@ -90,7 +91,8 @@ static int64_t clock_offset(struct perfetto *perfetto, struct batch *batch, stru
     static const char *const CLOCK_NAMES[] = {"boot", NULL, "global", "local", "mono_raw"};
     struct machine_clock *clock = &perfetto->clocks[batch->machine->index];
     const Pb__Bundle *bundle =
-        clock->known ? NULL : arena_unpack(&perfetto->packets.arena, &pb__bundle__descriptor, bytes);
+        clock->known ? NULL
+                     : arena_unpack(&perfetto->packets.arena, &pb__bundle__descriptor, bytes);
     if (!bundle || (!bundle->n_events && !bundle->compact))
         return clock->offset;
     clock->known = true;
@@ -129,8 +131,8 @@ static uint32_t read_symbols(struct perfetto *perfetto, const Pb__Packet *packet
         *generation = ++perfetto->last_generation;
     for (size_t i = 0; i < count; i++) {
         const Pb__Interned__Symbol *symbol = packet->interned->kernel_symbols[i];
-        symbols_add_id(status, &perfetto->reader.trace->symbols, symbol_key(*generation, symbol->id),
-                       binary_str(symbol->name));
+        symbols_add_id(status, &perfetto->reader.trace->symbols,
+                       symbol_key(*generation, symbol->id), binary_str(symbol->name));
     }
     return *generation;
 }
@@ -147,7 +149,8 @@ static void read_packet(struct perfetto *perfetto, struct piece *piece, const Pb
         read_config(batch->trace, packet->config);
     if (packet->system && packet->system->uname) {
         struct machine *machine = batch->machine;
-        str_store(machine->release, sizeof machine->release, str_of(packet->system->uname->release));
+        str_store(machine->release, sizeof machine->release,
+                  str_of(packet->system->uname->release));
         str_store(machine->arch, sizeof machine->arch, str_of(packet->system->uname->machine));
     }
     if (packet->has_bundle) {
@@ -182,7 +185,8 @@ static bool split(struct reader *reader, struct piece *piece) {
     for (int64_t start = reader->stream->offset; piece->bytes.count < BUNDLE_BYTES_PER_PIECE &&
                                                  reader->stream->offset - start < PIECE_BYTES;) {
         const Pb__Packet *packet = perfetto->held;
-        enum packet_result result = packet ? PACKET_READ : packets_next(&perfetto->packets, &packet);
+        enum packet_result result =
+            packet ? PACKET_READ : packets_next(&perfetto->packets, &packet);
         perfetto->held = NULL;
         batch->place = at_byte(perfetto->packets.offset);
         if (result == PACKETS_ENDED)

@@ -109,8 +109,8 @@ static const struct event_type *type_of_fields(struct body_parser *parser, struc
     signature_add(status, &parser->signature, is_marker ? STR("print") : name);
     for (int i = 0; i < parser->count; i++)
         signature_add(status, &parser->signature, parser->names[i]);
-    const struct event_type **type = map_get(status, &parser->known_types,
-                                             buffer_str(&parser->signature), sizeof(void *));
+    const struct event_type **type =
+        map_get(status, &parser->known_types, buffer_str(&parser->signature), sizeof(void *));
     if (type && !*type)
         *type = event_type_for(parser->types, buffer_str(&parser->signature));
     return type ? *type : NULL;
@@ -153,8 +153,8 @@ static enum body_result parse_payload(struct body_parser *parser, struct str nam
            !pattern_match(&printed->patterns[index].pattern, &text, parser->values))
         index++;
     struct known_pattern *known = index < printed->pattern_count ? &printed->patterns[index] : NULL;
-    bool is_usual = printed->last_piece == parser->piece ? index == printed->last_pattern
-                                                         : known || !printed->pattern_count;
+    /* With no earlier line to go by, expect the kernel's own form, which is the first. */
+    bool is_usual = index == (printed->last_piece == parser->piece ? printed->last_pattern : 0);
     printed->last_piece = parser->piece;
     printed->last_pattern = index;
 

@@ -66,7 +66,8 @@ static inline size_t flags_width(struct str text) {
 
 /* Returns the number of decimals, or -1. */
 static int drop_timestamp(struct str *text, struct line *line) {
-    static const int64_t SCALE[] = {0, 100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1};
+    static const int64_t SCALE[] = {0,     100000000, 10000000, 1000000, 100000,
+                                    10000, 1000,      100,      10,      1};
     struct str fraction = drop_digits(text);
     if (!fraction.length)
         return -1;

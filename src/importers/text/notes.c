@@ -43,7 +43,8 @@ static bool read_loss(struct batch *batch, struct str text) {
 }
 
 static enum listing listing_headed_by(struct str text) {
-    if (!str_equal(str_take_word(&text), STR("USER")) || !str_equal(str_take_word(&text), STR("PID")))
+    if (!str_equal(str_take_word(&text), STR("USER")) ||
+        !str_equal(str_take_word(&text), STR("PID")))
         return NO_LISTING;
     if (str_equal(str_take_word(&text), STR("TID")))
         return THREAD_LISTING;
@@ -54,7 +55,8 @@ static enum listing listing_headed_by(struct str text) {
 static bool read_listed(struct batch *batch, struct str text, enum listing listing) {
     int64_t pid, other;
     str_take_word(&text);
-    if (!str_to_integer(str_take_word(&text), &pid) || !str_to_integer(str_take_word(&text), &other))
+    if (!str_to_integer(str_take_word(&text), &pid) ||
+        !str_to_integer(str_take_word(&text), &other))
         return false;
     if (listing == THREAD_LISTING) {
         batch_add_listed_thread(batch, 0, other, pid, str_trim_start(text));
@@ -78,9 +80,8 @@ static bool read_listed(struct batch *batch, struct str text, enum listing listi
 }
 
 bool note_read(struct batch *batch, struct str text, enum listing *listing) {
-    static const char *const CHATTER[] = {"TRACE:",      "capturing trace", "version = ",
-                                          "cpus=",       "PROCESS DUMP",    "CGROUP DUMP",
-                                          NULL};
+    static const char *const CHATTER[] = {
+        "TRACE:", "capturing trace", "version = ", "cpus=", "PROCESS DUMP", "CGROUP DUMP", NULL};
     text = str_trim_start(text);
     if (str_starts(text, STR("#"))) {
         read_comment(batch, text);

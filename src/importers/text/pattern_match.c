@@ -8,7 +8,8 @@ enum {
     MOST_ATTEMPTS = 256,
 };
 
-const char *const CONTENTION_FLAG_NAMES[] = {"SPIN", "READ", "WRITE", "RT", "PERCPU", "MUTEX", NULL};
+const char *const CONTENTION_FLAG_NAMES[] = {"SPIN",   "READ",  "WRITE", "RT",
+                                             "PERCPU", "MUTEX", NULL};
 const char *const IOPRIO_CLASS_NAMES[] = {"none", "rt", "be", "idle", NULL};
 
 struct match {
@@ -25,8 +26,8 @@ static int take_listed(struct str *text, const char *const *names) {
 
 static bool take_device(struct str *text, int64_t *device) {
     int64_t major, minor;
-    if (!str_take_decimal(text, &major) || !(str_take(text, STR(",")) || str_take(text, STR(":"))) ||
-        !str_take_decimal(text, &minor))
+    if (!str_take_decimal(text, &major) ||
+        !(str_take(text, STR(",")) || str_take(text, STR(":"))) || !str_take_decimal(text, &minor))
         return false;
     *device = (int64_t)makedev((unsigned)major, (unsigned)minor);
     return true;

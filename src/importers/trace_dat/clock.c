@@ -18,7 +18,8 @@ void dat_clock_read_guest_shift(struct status *status, struct dat_clock *clock,
         struct cursor offsets = cursor_over(&option, cursor_items(&option, count, 8));
         struct cursor scales = cursor_over(&option, cursor_items(&option, count, 8));
         if (option.overrun || !ARRAY_RESERVE(status, &clock->samples, count) ||
-            !ARRAY_PUSH(status, &clock->guest_cpus, (struct guest_cpu){clock->samples.count, count}))
+            !ARRAY_PUSH(status, &clock->guest_cpus,
+                        (struct guest_cpu){clock->samples.count, count}))
             break;
         while (count--)
             clock->samples.items[clock->samples.count++] = (struct clock_sample){

@@ -23,7 +23,8 @@ struct dat_clock {
 };
 
 /* From the options TIME_SHIFT, TSC2NSEC, and DATE or OFFSET. */
-void dat_clock_read_guest_shift(struct status *status, struct dat_clock *clock, struct cursor option);
+void dat_clock_read_guest_shift(struct status *status, struct dat_clock *clock,
+                                struct cursor option);
 void dat_clock_read_tsc(struct dat_clock *clock, struct cursor option);
 void dat_clock_add_offset(struct dat_clock *clock, struct str text, uint64_t nanoseconds_per_unit);
 

@@ -57,8 +57,9 @@ static size_t chunk_size(const struct container *container, const struct extent 
                          struct str bytes, int64_t offset) {
     struct cursor header = {bytes, container->data.big_endian, false};
     uint32_t packed = cursor_u32(&header), unpacked = cursor_u32(&header);
-    bool has_magic = container->codec == CODEC_ZSTD ? str_starts(header.rest, STR("\x28\xb5\x2f\xfd"))
-                                                    : str_starts(header.rest, STR("\x78"));
+    bool has_magic = container->codec == CODEC_ZSTD
+                         ? str_starts(header.rest, STR("\x28\xb5\x2f\xfd"))
+                         : str_starts(header.rest, STR("\x78"));
     bool fits = packed && packed <= MAX_SECTION_BYTES &&
                 packed <= extent->end - offset - CHUNK_HEADER_BYTES;
     return has_magic && fits && unpacked && unpacked % extent->page_size == 0
@@ -144,9 +145,9 @@ static void read_chunks(struct trace_dat *dat, struct piece *piece,
         bool is_cut = packed_size > chunks.rest.length;
         struct str packed = cursor_bytes(&chunks, MIN(packed_size, chunks.rest.length));
         scratch->pages.count = 0;
-        enum codec_result result = decompress_frame(
-            &scratch->decompressor, dat->container.codec, dat->container.file.source, packed,
-            &scratch->pages, MIN(size, MAX_SECTION_BYTES));
+        enum codec_result result = decompress_frame(&scratch->decompressor, dat->container.codec,
+                                                    dat->container.file.source, packed,
+                                                    &scratch->pages, MIN(size, MAX_SECTION_BYTES));
         if (scratch->pages.count > MAX_SECTION_BYTES) {
             fail_limit(dat->reader.status, "a chunk", MAX_SECTION_BYTES / MIB,
                        "MiB after decompression");
@@ -169,9 +170,10 @@ static void decode(struct reader *reader, struct piece *piece) {
     if (scratch->extent->compressed)
         read_chunks(dat, piece, &pages);
     else
-        read_pages(&pages,
-                   seekable_read(&dat->container.file, &piece->bytes, piece->offset, scratch->length),
-                   true);
+        read_pages(
+            &pages,
+            seekable_read(&dat->container.file, &piece->bytes, piece->offset, scratch->length),
+            true);
     if (scratch->ends_in_loss)
         batch_lose(&piece->batch, scratch->extent->cpu, UNKNOWN);
 }

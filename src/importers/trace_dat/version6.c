@@ -33,8 +33,9 @@ static bool parse_header(struct container *container, struct cursor cursor, stru
 /* Reads a buffer's table of CPUs, and the clock that may follow it. */
 static bool read_buffer(struct container *container, int64_t offset, int instance) {
     uint32_t cpus = container->cpu_count;
-    struct cursor cursor = container_read(
-        container, offset, 2 * TAG_BYTES + (uint64_t)cpus * CPU_ENTRY_BYTES + 8 * LONGEST_CLOCK_LIST);
+    struct cursor cursor =
+        container_read(container, offset,
+                       2 * TAG_BYTES + (uint64_t)cpus * CPU_ENTRY_BYTES + 8 * LONGEST_CLOCK_LIST);
     skip_options(&cursor);
     struct str tag = cursor_bytes(&cursor, TAG_BYTES);
     if (str_equal(tag, STR("latency  \0")))

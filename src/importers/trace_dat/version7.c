@@ -184,7 +184,8 @@ static void recover(struct container *container, int64_t offset) {
         container_fail_cut(container, "header");
         return;
     }
-    size_t expected = container->busy_cpus.count ? container->busy_cpus.count : container->cpu_count;
+    size_t expected =
+        container->busy_cpus.count ? container->busy_cpus.count : container->cpu_count;
     for (; section.end > container->file.size && found < MIN(expected, MAX_CPUS); found++)
         batch_lose(container->batch, nth_busy_cpu(container, found), UNKNOWN);
 }

@@ -43,8 +43,8 @@ static bool is_declaration(struct str text) {
     if (is_located && str_ends(type, STR("[]")))
         type.length -= 2;
     str_take(&name, STR("*"));
-    return !(is_array && is_located) && is_made_of(name, "") && !is_digit(*name.at) && is_made_of(type, " *") &&
-           is_identifier_char(*type.at) && !is_digit(*type.at);
+    return !(is_array && is_located) && is_made_of(name, "") && !is_digit(*name.at) &&
+           is_made_of(type, " *") && is_identifier_char(*type.at) && !is_digit(*type.at);
 }
 
 static bool is_field_line(struct str line) {
@@ -124,15 +124,16 @@ static void add_array(struct builder *builder, const struct tep_format_field *fi
         whole.extent = field->flags & TEP_FIELD_IS_RELATIVE ? EXTENT_RELATIVE : EXTENT_LOCATED;
         if (whole.size == 4)
             add(builder, field->name, whole);
-    } else if (!is_text && items <= MOST_ARRAY_ITEMS && item_size > 1 && is_number_size(item_size)) {
+    } else if (!is_text && items <= MOST_ARRAY_ITEMS && item_size > 1 &&
+               is_number_size(item_size)) {
         for (uint32_t i = 0; i < items; i++) {
             char name[LONGEST_FORMAT_LINE + 16];
             snprintf(name, sizeof name, "%s[%u]", field->name, i);
             add(builder, name,
-                (struct field_layout){
-                    whole.offset + i * item_size, item_size,
-                    field->flags & TEP_FIELD_IS_SIGNED ? ENCODED_SIGNED : ENCODED_UNSIGNED,
-                    EXTENT_FIXED});
+                (struct field_layout){whole.offset + i * item_size, item_size,
+                                      field->flags & TEP_FIELD_IS_SIGNED ? ENCODED_SIGNED
+                                                                         : ENCODED_UNSIGNED,
+                                      EXTENT_FIXED});
         }
     } else {
         add(builder, field->name, whole);
@@ -146,7 +147,8 @@ static void add_field(struct builder *builder, const struct tep_format_field *fi
         return;
     }
     if (field->flags & TEP_FIELD_IS_POINTER)
-        number.encoding = strstr(field->type, "const char") ? ENCODED_TEXT_POINTER : ENCODED_UNSIGNED;
+        number.encoding =
+            strstr(field->type, "const char") ? ENCODED_TEXT_POINTER : ENCODED_UNSIGNED;
     else if (field_role_of(str_of(field->name)) == ROLE_DEVICE && strstr(field->type, "dev_t"))
         number.encoding = ENCODED_DEVICE;
     add(builder, field->name, number);
@@ -165,7 +167,8 @@ static void add_fields(struct builder *builder, struct str name, struct tep_even
             (struct field_layout){(uint32_t)caller->offset, (uint32_t)long_size, ENCODED_STACK,
                                   EXTENT_TO_END});
     } else {
-        for (const struct tep_format_field *field = event->format.fields; field; field = field->next)
+        for (const struct tep_format_field *field = event->format.fields; field;
+             field = field->next)
             add_field(builder, field);
     }
     require(layout, layout->pid);

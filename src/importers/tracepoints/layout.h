@@ -28,7 +28,7 @@ struct field_layout {
 
 struct layout {
     const struct event_type *type;
-    uint32_t fixed_size; /* A record that is shorter is damaged. */
+    uint32_t fixed_size;                         /* A record that is shorter is damaged. */
     struct field_layout pid, flags, stack_depth; /* Of size 0 where the format has none. */
     int field_count;
     struct field_layout fields[];

@@ -106,8 +106,8 @@ static inline struct str bytes_in(const struct decoding *decoding,
 
 static struct value hex_of(struct decoding *decoding, struct str bytes) {
     char *start = decoding->scratch->hex + decoding->hex_used, *at = start;
-    bytes = str_first(bytes, MIN(LONGEST_HEX_BYTES,
-                                 (sizeof decoding->scratch->hex - decoding->hex_used) / 2));
+    bytes = str_first(
+        bytes, MIN(LONGEST_HEX_BYTES, (sizeof decoding->scratch->hex - decoding->hex_used) / 2));
     for (size_t i = 0; i < bytes.length; i++) {
         *at++ = "0123456789abcdef"[(uint8_t)bytes.at[i] >> 4];
         *at++ = "0123456789abcdef"[bytes.at[i] & 15];
@@ -121,8 +121,9 @@ static struct value stack_in(struct decoding *decoding, const struct field_layou
     uint64_t *frames = decoding->scratch->frames, end_mark = UINT64_MAX >> (64 - 8 * field->size);
     size_t depth = bytes.length / field->size, count = 0;
     /* Old kernels leave the depth at 0, and end the stack with a mark. */
-    int64_t declared =
-        decoding->layout->stack_depth.size ? number_in(decoding, &decoding->layout->stack_depth) : 0;
+    int64_t declared = decoding->layout->stack_depth.size
+                           ? number_in(decoding, &decoding->layout->stack_depth)
+                           : 0;
     if (declared > 0)
         depth = MIN(depth, (size_t)declared);
     for (; count < depth; count++) {
