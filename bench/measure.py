@@ -24,7 +24,7 @@ def run(command: Command) -> Cost:
     os.sync()
     start = time.perf_counter()
     # A child of this process would start with its peak memory, so GNU time goes in between.
-    done = subprocess.run(["time", "--format=\n%M", *command.words], stdin=subprocess.DEVNULL,
+    done = subprocess.run(["time", "--format=\n%M", "timeout", "120", *command.words], stdin=subprocess.DEVNULL,
                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     seconds = time.perf_counter() - start
     if done.returncode:

@@ -17,15 +17,13 @@ class Query(NamedTuple):
     native: str
 
 
-def query(sql: str) -> Callable[[Ask], Query]:
-    """Fills in what differs between databases. The sqlite3 shell has no EXTRACT_ARG, so it gets a subquery."""
+def query(sql: str, joined: str = "") -> Callable[[Ask], Query]:
+    """Perfetto's export has no EXTRACT_ARG and no index to look one up in, so it gets the `joined` form."""
     def fill(ask: Ask) -> Query:
         values = {"middle": ask("SELECT (min(ts) + max(ts)) / 2 FROM sched") if "{middle}" in sql else 0,
                   "tid": ask("SELECT tid FROM sched JOIN thread USING (utid) WHERE tid GROUP BY tid "
                              "ORDER BY count(*) DESC, tid") if "{tid}" in sql else 0}
-        lookup = "(SELECT int_value FROM args a WHERE a.arg_set_id = e.arg_set_id AND key = 'target_cpu')"
-        return Query(sql.format(target_cpu=lookup, **values),
-                     sql.format(target_cpu="EXTRACT_ARG(arg_set_id, 'target_cpu')", **values))
+        return Query((joined or sql).format(**values), sql.format(**values))
     return fill
 
 
@@ -46,7 +44,10 @@ QUERIES = {
         "SELECT count(*), sum(int_value) FROM ftrace_event JOIN args USING (arg_set_id) "
         "WHERE name = 'block_rq_issue' AND key = 'nr_sector'"),
     "`EXTRACT_ARG`": query(
-        "SELECT {target_cpu}, count(*) FROM ftrace_event e WHERE name = 'sched_waking' GROUP BY 1"),
+        "SELECT EXTRACT_ARG(arg_set_id, 'target_cpu'), count(*) FROM ftrace_event "
+        "WHERE name = 'sched_waking' GROUP BY 1",
+        "SELECT int_value, count(*) FROM ftrace_event JOIN args USING (arg_set_id) "
+        "WHERE name = 'sched_waking' AND key = 'target_cpu' GROUP BY 1"),
     "A window of 100 ms": query(
         "SELECT cpu, count(*), sum(dur) FROM sched WHERE ts BETWEEN {middle} AND {middle} + 100000000 GROUP BY cpu"),
     "The waker's state": query(

@@ -126,7 +126,7 @@ class Benchmark:
         for name, template in QUERIES.items():
             sql = template(lambda query: ask(self.db, query))
             ours, exported, loaded = race(
-                self.runs, Command(["sqlite3", self.db, sql.plain]),
+                self.runs, Command(["sqlite3", self.db, f".load {BUILD}/src/extension/tpimport", sql.native]),
                 Command(["sqlite3", self.exported, sql.plain]) if PERFETTO else None, self.load(sql.native))
             totals = [totals[0] + ours.seconds, totals[1] + (exported.seconds if exported else 0)]
             row(name, elapsed(ours), elapsed(exported), elapsed(loaded),

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -38,10 +39,26 @@ static bool fails(const char *call, int error) {
     return true;
 }
 
-static bool allocation_fails(const void *caller) {
-    Dl_info place;
+static _Thread_local bool in_parser;
+
+int tep_parse_format(void *tep, void *event, const char *text, size_t length, const char *system);
+
+int tep_parse_format(void *tep, void *event, const char *text, size_t length, const char *system) {
+    __typeof__(&tep_parse_format) real;
+    *(void **)&real = dlsym(RTLD_NEXT, "tep_parse_format");
+    in_parser = true;
+    int result = real(tep, event, text, length, system);
+    in_parser = false;
+    return result;
+}
+
+static bool allocation_fails(void *caller) {
+    struct dl_find_object object;
+    if (in_parser)
+        return fails("malloc-in-libtraceevent", ENOMEM);
     if (!strcmp(kind, "malloc-outside-sqlite"))
-        return dladdr(caller, &place) && !strstr(place.dli_fname, "sqlite") && fails(kind, ENOMEM);
+        return !_dl_find_object(caller, &object) &&
+               !strstr(object.dlfo_link_map->l_name, "sqlite") && fails(kind, ENOMEM);
     return fails("malloc", ENOMEM);
 }
 

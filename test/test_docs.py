@@ -35,7 +35,7 @@ class Docs(Case):
         for view in views(self.out):
             self.assertEqual([name for name, _ in documented(self.out, view)[1]],
                              [name for name, in rows(self.out, "SELECT name FROM pragma_table_info(?)", view)])
-        self.assertEqual(rows(self.out, "SELECT name FROM sqlite_schema WHERE type != 'view' AND name NOT GLOB '_*'"), [])
+        self.assertFalse(rows(self.out, "SELECT name FROM sqlite_schema WHERE type != 'view' AND name NOT GLOB '_*'"))
 
     def test_the_schema_page_is_current(self):
         self.assertEqual((DOCS / "schema.md").read_text(), schema_page(self.out))

@@ -30,7 +30,7 @@ class Faults(Case):
         self.assertEqual(self.out.read_bytes(), OLD)
         self.assertLessEqual({path.name for path in self.folder.iterdir()}, {"out.db", "trace"})
 
-    def inject(self, fault, trace, steps):
+    def inject(self, fault, trace, steps, may_crash=False):
         """Fails the nth call, for n in `steps`, until an import makes no nth call."""
         self.succeed("--force", trace, self.out)
         expected, failures = contents(self.out), 0
@@ -38,6 +38,11 @@ class Faults(Case):
             self.out.write_bytes(OLD)
             done = tpimport("--force", "--threads", 2, trace, self.out, env=os.environ | {
                 "LD_PRELOAD": str(BUILD / "test/libinject.so"), "INJECT": fault, "INJECT_AT": str(nth)})
+            if may_crash and done.returncode == -signal.SIGSEGV:
+                self.assertEqual(self.out.read_bytes(), OLD)
+                for path in self.folder.glob(".tpimport-*"):
+                    path.unlink()
+                continue
             with self.subTest(nth=nth):
                 self.assertIn(done.returncode, (0, 1), done.stderr)
                 if done.returncode:
@@ -58,6 +63,11 @@ class Faults(Case):
                                      for name in ("ftrace+gzip", "perfetto-zstd", "dat7-zstd", "perf-zstd"))]:
             with self.subTest(format=name):
                 self.inject(fault, self.write(FORMATS[name](chain())), steps)
+
+    @unittest.skipIf(SANITIZED, "the sanitizer has its own malloc")
+    def test_a_failed_allocation_in_libtraceevent_gives_no_wrong_rows(self):
+        """Its parser crashes on some of them, which docs/reliability.md lists as a limit."""
+        self.inject("malloc-in-libtraceevent", self.write(FORMATS["dat7"](chain())), range(1, 10**6, 5), True)
 
     @unittest.skipIf(SANITIZED, "the sanitizer has to be the first library")
     def test_each_failed_write_read_and_sync(self):

@@ -51,6 +51,8 @@ class Properties(Case):
             expected = self.answers(FORMATS["ftrace"](trace), COMPARED)
             self.assertTrue(all(expected))
             for name in GROUPS["all"]:
+                if seed % 2 and name.startswith("perfetto"):
+                    continue  # It has no place for the stacks, which show that a sleep was not for I/O.
                 with self.subTest(seed=seed, format=name):
                     self.assertEqual(self.answers(FORMATS[name](trace), COMPARED), expected)
 

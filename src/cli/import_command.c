@@ -87,7 +87,8 @@ int import_trace(const struct arguments *arguments, const char *trace, const cha
     options.warning = show_warning;
     options.sample = arguments->prints_samples ? print_sample : NULL;
     options.progress = is_watched(arguments) && !options.sample ? draw_progress : NULL;
-    struct tpimport *import = running = tpimport_new(&options);
+    struct tpimport *import = tpimport_new(&options);
+    running = import;
     catch_signals(stop_import);
     int result = path ? tpimport_output_path(import, path) : tpimport_output_db(import, db);
     if (result == TPIMPORT_OK)

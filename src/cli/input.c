@@ -11,8 +11,9 @@ enum { STEPS_PER_CHECK = 100 * 1000, STEPS_PER_BYTE = 200, FREE_STEPS = 100 * 10
 static bool is_database(const char *path) {
     struct stat info;
     char magic[16] = "";
-    FILE *file =
-        strcmp(path, "-") && !stat(path, &info) && S_ISREG(info.st_mode) ? fopen(path, "rb") : NULL;
+    FILE *file = strcmp(path, "-") != 0 && !stat(path, &info) && S_ISREG(info.st_mode)
+                     ? fopen(path, "rb")
+                     : NULL;
     bool found = file && fread(magic, 1, sizeof magic, file) &&
                  !memcmp(magic, "SQLite format 3", sizeof magic);
     if (file)

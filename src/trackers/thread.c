@@ -43,6 +43,7 @@ static void give_utid(struct tracker *tracker, struct thread *thread) {
 static struct thread *seen(struct tracker *tracker, struct thread *thread) {
     if (thread && thread->utid < 0) {
         /* To the back, so that the order of rows does not depend on what hints a format has. */
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the thread is in the list.
         DL_DELETE(tracker->threads->all, thread);
         DL_APPEND(tracker->threads->all, thread);
         give_utid(tracker, thread);

@@ -43,7 +43,7 @@ static inline struct str buffer_str(const buffer *bytes) {
 static inline bool buffer_append(struct status *status, buffer *bytes, struct str more) {
     if (!ARRAY_RESERVE(status, bytes, more.length))
         return false;
-    if (more.length)
+    if (more.length && more.at)
         memcpy(bytes->items + bytes->count, more.at, more.length);
     bytes->count += more.length;
     return true;

@@ -57,7 +57,7 @@ static inline bool str_ends(struct str text, struct str suffix) {
 }
 
 static inline const char *str_find(struct str text, struct str part) {
-    return text.length ? memmem(text.at, text.length, part.at, part.length) : NULL;
+    return text.length && part.at ? memmem(text.at, text.length, part.at, part.length) : NULL;
 }
 
 static inline bool is_digit(char c) {

@@ -15,7 +15,7 @@ enum {
 };
 
 static inline char last(struct str text) {
-    return text.length ? text.at[text.length - 1] : '\0';
+    return (char)(text.length ? text.at[text.length - 1] : 0);
 }
 
 static inline bool drop(struct str *text, char c) {

@@ -1,9 +1,11 @@
 #include "importers/tracepoints/layout.h"
 
+#include <errno.h>
 #include <event-parse.h>
 #include <stdio.h>
 
 enum { LONGEST_FORMAT_LINE = 512, LARGEST_RECORD = MIB, MOST_ARRAY_ITEMS = 16 };
+enum { PARSER_HEADROOM = 64 * KIB };
 
 /*
  * libtraceevent's parser keeps its position in static variables, so all the imports of a process
@@ -177,18 +179,24 @@ static void add_fields(struct builder *builder, struct str name, struct tep_even
 }
 
 static bool build(struct builder *builder, struct str name, struct str safe, int long_size) {
-    struct tep_handle *tep = tep_alloc();
-    struct tep_event *event = NULL;
+    /* The parser can crash when malloc fails, so see first that there is more than it can need. */
+    void *volatile headroom = malloc(PARSER_HEADROOM + 4 * safe.length);
+    struct tep_handle *tep = headroom ? tep_alloc() : NULL;
+    free(headroom);
     if (!tep)
         return fail_memory(builder->status);
     tep_set_long_size(tep, long_size);
+    struct tep_event *event = NULL;
+    errno = 0;
     enum tep_errno result = tep_parse_format(tep, &event, safe.at, safe.length, "tpimport");
-    if (result == TEP_ERRNO__MEM_ALLOC_FAILED)
+    /* It may also leave fields out and report success. */
+    if (result == TEP_ERRNO__MEM_ALLOC_FAILED || errno == ENOMEM)
         fail_memory(builder->status);
-    if (!result)
+    bool parsed = !result && !failed(builder->status);
+    if (parsed)
         add_fields(builder, name, event, long_size);
     tep_free(tep);
-    return !result;
+    return parsed;
 }
 
 struct layout *layout_parse(struct event_types *types, struct str format, int long_size,
