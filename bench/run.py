@@ -146,7 +146,7 @@ class Benchmark:
             verdict("50 ms", slowest.seconds < 0.05))
         page = self.work / "page.html"
         busiest = ask(self.db, "SELECT tid FROM iowait_by_thread ORDER BY total_dur DESC")
-        for name, words in {"report": ["report", self.db], "report tasks": ["report", "tasks", self.db],
+        for name, words in {"report": ["report", self.db], "report tasks": ["report", self.db, "tasks"],
                             "report --thread": ["report", "--thread", str(busiest), self.db],
                             "report --html": ["report", "--html", page, self.db],
                             "diff": ["diff", self.db, self.db], "report trace.dat": ["report", self.dat],

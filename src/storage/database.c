@@ -6,11 +6,9 @@
 
 #define TEXT_OF(number) #number
 #define TEXT_OF_MACRO(macro) TEXT_OF(macro)
-#define MARK_AS_OURS                                                                               \
-    "PRAGMA main.application_id = " TEXT_OF_MACRO(                                                 \
-        TPIMPORT_APPLICATION_ID) ";"                                                               \
-                                 "PRAGMA main.user_version = " TEXT_OF_MACRO(                      \
-                                     TPIMPORT_FORMAT_VERSION)
+#define SET_APPLICATION "PRAGMA main.application_id = " TEXT_OF_MACRO(TPIMPORT_APPLICATION_ID)
+#define SET_VERSION "PRAGMA main.user_version = " TEXT_OF_MACRO(TPIMPORT_FORMAT_VERSION)
+#define MARK_AS_OURS SET_APPLICATION ";" SET_VERSION
 
 bool database_fail(struct database *database) {
     int code = sqlite3_errcode(database->db), cause = sqlite3_system_errno(database->db);
