@@ -30,6 +30,15 @@ class Recordings(Case):
         account["254:17", 133, "/fast/cache/table.ibd"] = count - 1, total - stray[0]
         self.assertEqual({row[:3]: row[3:] for row in got}, account)
 
+    def test_extract_arg_agrees_with_args(self):
+        db = self.imported(DATA / "demo.dat")
+        self.assertGreater(rows(db, "SELECT max(arg_set_id) FROM args")[0][0], 2048)
+        for key in ("pid", "sector", "comm"):
+            self.assertEqual(
+                self.output("query", db, f"SELECT EXTRACT_ARG(arg_set_id, '{key}') AS v FROM ftrace_event"),
+                self.output("query", db, "SELECT (SELECT coalesce(int_value, string_value) FROM args a WHERE "
+                                         f"a.arg_set_id = e.arg_set_id AND key = '{key}') AS v FROM ftrace_event e"))
+
     def test_joins_to_args_and_to_the_waker_use_a_key(self):
         db = self.imported(DATA / "workload.pftrace")
         for sql in ("SELECT count(*) FROM instants CROSS JOIN args USING (arg_set_id)",

@@ -1,16 +1,28 @@
 /* EXTRACT_ARG(arg_set_id, key), as Perfetto has it. */
+#include <stdint.h>
+#include <stdlib.h>
+
 #include "storage/sqlite.h"
 #include "tpimport.h"
 
-enum { KEY_ARGUMENT = 1 };
+enum { KEY_ARGUMENT = 1, REMEMBERED_SETS = 1024 };
 
 #define KEY_ID "SELECT id FROM _name WHERE text = ?"
 #define LOOKUP                                                                                     \
     "SELECT CASE WHEN typeof(value) = 'real' THEN (SELECT text FROM _stack WHERE id = value) "     \
     "ELSE value END FROM _arg WHERE arg_set_id = ? AND key = ?"
 
-static void finalize(void *statement) {
-    sqlite3_finalize(statement);
+/* Events share arg sets, so most calls ask what an earlier one did. Set ids start at 1. */
+struct lookup {
+    sqlite3_stmt *statement;
+    struct remembered {
+        int64_t set_id, value;
+    } integers[REMEMBERED_SETS];
+};
+
+static void release(void *lookup) {
+    sqlite3_finalize(((struct lookup *)lookup)->statement);
+    free(lookup);
 }
 
 static void report(sqlite3_context *context, sqlite3 *db) {
@@ -37,6 +49,25 @@ static sqlite3_stmt *prepare_lookup(sqlite3_context *context, sqlite3 *db, sqlit
     return lookup;
 }
 
+static void look_up(sqlite3_context *context, struct lookup *lookup, int64_t set_id) {
+    struct remembered *known = &lookup->integers[(uint64_t)set_id % REMEMBERED_SETS];
+    if (set_id && known->set_id == set_id) {
+        sqlite3_result_int64(context, known->value);
+        return;
+    }
+    sqlite3_stmt *statement = lookup->statement;
+    sqlite3_bind_int64(statement, 1, set_id);
+    int result = sqlite3_step(statement);
+    if (result == SQLITE_ROW) {
+        sqlite3_result_value(context, sqlite3_column_value(statement, 0));
+        if (sqlite3_column_type(statement, 0) == SQLITE_INTEGER)
+            *known = (struct remembered){set_id, sqlite3_column_int64(statement, 0)};
+    } else if (result != SQLITE_DONE) {
+        report(context, sqlite3_db_handle(statement));
+    }
+    sqlite3_reset(statement);
+}
+
 /*
  * The look-up is kept with the key, which is nearly always a constant. So it is prepared once for
  * a query and ends with it, and the connection is never left with a statement that stops it
@@ -51,20 +82,19 @@ static void extract_arg(sqlite3_context *context, int count, sqlite3_value **arg
         sqlite3_result_error(context, "EXTRACT_ARG takes an integer arg_set_id and a text key", -1);
         return;
     }
-    sqlite3 *db = sqlite3_context_db_handle(context);
-    sqlite3_stmt *kept = sqlite3_get_auxdata(context, KEY_ARGUMENT);
-    sqlite3_stmt *lookup = kept ? kept : prepare_lookup(context, db, arguments[KEY_ARGUMENT]);
-    if (!lookup)
+    struct lookup *kept = sqlite3_get_auxdata(context, KEY_ARGUMENT);
+    struct lookup *lookup = kept ? kept : calloc(1, sizeof *lookup);
+    if (!lookup) {
+        sqlite3_result_error_nomem(context);
         return;
-    sqlite3_bind_int64(lookup, 1, sqlite3_value_int64(arguments[0]));
-    int result = sqlite3_step(lookup);
-    if (result == SQLITE_ROW)
-        sqlite3_result_value(context, sqlite3_column_value(lookup, 0));
-    else if (result != SQLITE_DONE)
-        report(context, db);
-    sqlite3_reset(lookup);
+    }
+    if (!lookup->statement)
+        lookup->statement =
+            prepare_lookup(context, sqlite3_context_db_handle(context), arguments[KEY_ARGUMENT]);
+    if (lookup->statement)
+        look_up(context, lookup, sqlite3_value_int64(arguments[0]));
     if (!kept)
-        sqlite3_set_auxdata(context, KEY_ARGUMENT, lookup, finalize);
+        sqlite3_set_auxdata(context, KEY_ARGUMENT, lookup, release);
 }
 
 int tpimport_add_functions(sqlite3 *db) {
