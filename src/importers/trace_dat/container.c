@@ -31,7 +31,7 @@ static void read_uname(struct machine *machine, struct str text) {
 }
 
 static void read_cpu_stats(struct container *container, struct str text) {
-    int64_t cpu = -1, number;
+    int64_t cpu = -1, number = 0;
     bool busy = false;
     while (text.length) {
         struct str line = str_take_until(&text, '\n');
