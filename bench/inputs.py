@@ -11,7 +11,7 @@ TEST = Path(__file__).resolve().parent.parent / "test"
 SMALL = TEST / "data/workload.pftrace"
 SEED, EVENTS = 7, 600_000
 SHAPES = {
-    "128 CPUs, 50,000 short-lived threads": {"cpus": 128, "threads": 600, "respawn": 8},
+    "128 CPUs, 95,000 short-lived threads": {"cpus": 128, "threads": 600, "respawn": 8},
     "Mostly syscalls": {"syscall": 200, "threads": 40},
     "Mostly block and file events": {"io": 60, "threads": 40},
     "A stack on every switch": {"stacks": True, "threads": 40},
