@@ -35,6 +35,7 @@ core_sources = files(
   'input/codec.c',
   'input/compression.c',
   'input/html.c',
+  'input/line_ends.c',
   'input/lines.c',
   'input/stream.c',
   'input/utf16.c',

@@ -40,6 +40,10 @@ static void keep_line_ends(struct html *page, struct str text) {
             keep(page, STR("\n"));
 }
 
+static bool at_line_end(struct str rest) {
+    return !rest.length || *rest.at == '\n' || *rest.at == '\r';
+}
+
 /* The step functions get the page from some byte on, and return how many bytes they handled. */
 
 static size_t step_markup(struct html *page, struct str rest) {
@@ -54,12 +58,13 @@ static size_t step_markup(struct html *page, struct str rest) {
     return tag.length + 1;
 }
 
+/* The viewer's code quotes the opening of old data, but not at the end of a line. */
 static size_t step_other_script(struct html *page, struct str rest) {
-    const struct str old_opening = STR("var linuxPerfData = \"\\");
-    if (str_starts(rest, old_opening)) {
+    struct str after = rest;
+    if (str_take(&after, STR("var linuxPerfData = \"\\")) && at_line_end(after)) {
         page->place = OLD_DATA;
         page->found_data = true;
-        return old_opening.length;
+        return rest.length - after.length;
     }
     if (str_starts(rest, STR("</script")))
         page->place = MARKUP;
@@ -81,10 +86,9 @@ static size_t step_data_start(struct html *page, struct str rest) {
 /* A marker may quote the end tag, so only one that ends its line, or precedes a tag, counts. */
 static size_t step_data(struct html *page, struct str rest) {
     struct str after = rest;
-    if (str_take(&after, STR("</script>")) &&
-        (!after.length || *after.at == '<' || *after.at == '\n' || *after.at == '\r')) {
+    if (str_take(&after, STR("</script>")) && (at_line_end(after) || *after.at == '<')) {
         page->place = MARKUP;
-        if (!str_starts(after, STR("\n")) && !str_starts(after, STR("\r")))
+        if (!at_line_end(after))
             keep(page, STR("\n"));
         return 1;
     }
@@ -95,7 +99,9 @@ static size_t step_data(struct html *page, struct str rest) {
 }
 
 static size_t step_old_data(struct html *page, struct str rest) {
-    if (str_starts(rest, STR("\\n\";")) || str_starts(rest, STR("\";\n"))) {
+    struct str after = rest;
+    str_take(&after, STR("\\n"));
+    if (str_take(&after, STR("\";")) && (at_line_end(after) || *rest.at == '\\')) {
         page->place = OTHER_SCRIPT;
         return 1;
     }

@@ -3,7 +3,7 @@
 
 #include "util/bounds.h"
 
-enum wrapper { BARE, GZIP, ZLIB, ZSTD, XZ, ARCHIVE, UTF16, HTML };
+enum wrapper { BARE, GZIP, ZLIB, ZSTD, XZ, ARCHIVE, UTF16, HTML, CR_LINE_ENDS };
 enum { TAR_MAGIC_OFFSET = 257, ATRACE_PREAMBLE_BYTES = 256 };
 
 static bool is_zlib(struct str head) {
@@ -43,11 +43,26 @@ static enum wrapper wrapper_of(struct str head) {
         return ARCHIVE;
     if (str_starts(head, STR("\xff\xfe")) || str_starts(head, STR("\xfe\xff")))
         return UTF16;
-    return is_html(head) ? HTML : BARE;
+    if (is_html(head))
+        return HTML;
+    return str_find(head, STR("\r")) && !str_find(head, STR("\n")) && !str_find(head, STR("\0"))
+               ? CR_LINE_ENDS
+               : BARE;
 }
 
 bool is_wrapper(struct str head) {
-    return wrapper_of(head) != BARE;
+    enum wrapper wrapper = wrapper_of(head);
+    return wrapper != BARE && wrapper != CR_LINE_ENDS;
+}
+
+/* What adb's terminal did to the preamble's last line end, it did to each such byte after it. */
+static struct stream *skip_atrace_preamble(struct stream *stream) {
+    struct str preamble = stream_peek(stream, KIB), line_end = STR("\r\r\n");
+    preamble.length = atrace_preamble(preamble);
+    while (line_end.length && !str_ends(preamble, line_end))
+        line_end = str_after(line_end, 1);
+    stream_skip(stream, (int64_t)preamble.length);
+    return line_end.length > 1 ? line_ends_layer(stream, line_end) : stream;
 }
 
 static struct stream *add_layer(struct stream *stream, enum wrapper wrapper, recogniser is_wanted) {
@@ -55,8 +70,8 @@ static struct stream *add_layer(struct stream *stream, enum wrapper wrapper, rec
     case GZIP:
         return compression_layer(stream, CODEC_ZLIB, "gzip");
     case ZLIB:
-        stream_skip(stream, (int64_t)atrace_preamble(stream_peek(stream, KIB)));
-        return compression_layer(stream, CODEC_ZLIB, "zlib");
+        stream = skip_atrace_preamble(stream);
+        return stream ? compression_layer(stream, CODEC_ZLIB, "zlib") : NULL;
     case ZSTD:
         return compression_layer(stream, CODEC_ZSTD, "zstd");
     case XZ:
@@ -65,6 +80,8 @@ static struct stream *add_layer(struct stream *stream, enum wrapper wrapper, rec
         return archive_layer(stream, is_wanted);
     case UTF16:
         return utf16_layer(stream);
+    case CR_LINE_ENDS:
+        return line_ends_layer(stream, STR("\r"));
     default:
         return html_layer(stream);
     }

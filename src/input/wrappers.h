@@ -18,5 +18,7 @@ bool is_wrapper(struct str head);
 struct stream *compression_layer(struct stream *inner, enum codec codec, const char *name);
 struct stream *archive_layer(struct stream *inner, recogniser is_wanted);
 struct stream *utf16_layer(struct stream *inner);
+/* `line_end` has to outlive the layer. */
+struct stream *line_ends_layer(struct stream *inner, struct str line_end);
 bool is_html(struct str head);
 struct stream *html_layer(struct stream *inner);

@@ -9,6 +9,7 @@ import zlib
 from .compress import zstd
 
 VIEWER = (b"<!DOCTYPE html>\n<html><head><script>\nvar example = '<script class=\"trace-data\">';\n"
+          b'var old = /^  var linuxPerfData = "\\\\$/, end = /^  <\\/script>$/;\n'
           b"// # tracer: nop\n x-1 [000] 1.000000: sched_waking: comm=decoy pid=99 prio=1\n</script>")
 
 
@@ -60,6 +61,11 @@ AROUND_TEXT = {
     "html": html,
     "old-html": old_html,
     "atrace-z": lambda text: b"capturing trace... done\nTRACE:\n" + zlib.compress(text),
+    "atrace-z-adb": lambda text: (b"TRACE:\n" + zlib.compress(text, 0)).replace(b"\n", b"\r\n"),
+    "atrace-z-windows": lambda text: (b"TRACE:\n" + zlib.compress(text, 0)).replace(b"\n", b"\r\r\n"),
+    "html-crlf": lambda text: html(text).replace(b"\n", b"\r\n"),
+    "old-html-crlf": lambda text: old_html(text).replace(b"\n", b"\r\n"),
+    "cr": lambda text: text.replace(b"\n", b"\r"),
     "utf16le": lambda text: utf16(text, "utf-16-le"),
     "utf16be": lambda text: utf16(text, "utf-16-be"),
     "bom-crlf": lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"),
