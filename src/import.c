@@ -14,6 +14,7 @@ enum { LARGE_TRACE_EVENTS = 200 * 1000, MESSAGE_SIZE = 1024 };
 struct run_state {
     const struct import *import;
     int threads;
+    struct folder folder;
     struct source source;
     struct trace trace;
     struct spill spill;
@@ -32,6 +33,14 @@ static int thread_count(const struct tpimport_options *options) {
 
 static bool protect(const struct import *import, const struct stat *input) {
     return !import->database->file.path || output_file_protect(&import->database->file, input);
+}
+
+static bool protect_trace(const struct run_state *state) {
+    struct stat part;
+    for (int i = 0; folder_part_info(&state->folder, i, &part); i++)
+        if (!protect(state->import, &part))
+            return false;
+    return protect(state->import, &state->source.info);
 }
 
 static bool open_side_file(const struct import *import, struct line_file *file, const char *path) {
@@ -67,15 +76,17 @@ static bool read_kallsyms(struct run_state *state) {
 static void read_trace(struct run_state *state) {
     const struct import *import = state->import;
     struct source *source = &state->source;
-    struct stream *stream =
-        stream_open(source, import->status, import->fd, import->name, import->temp_dir);
-    if (stream && protect(import, &source->info) && read_kallsyms(state) &&
+    int fd = folder_open(&state->folder, import->status, import->fd, import->name);
+    struct stream *stream = stream_open(source, import->status, fd, import->name, import->temp_dir);
+    source->folder = &state->folder;
+    if (stream && protect_trace(state) && read_kallsyms(state) &&
         open_side_file(import, &state->inodes, import->options->inodes_path))
         stream = unwrap(stream, is_trace);
     const struct format *format = stream && !failed(import->status) ? format_of(stream) : NULL;
     if (format)
         read_events(format, stream, &state->trace, &state->spill, state->threads);
     stream_close(stream);
+    folder_close(&state->folder);
     if (source->damage_at >= 0)
         stats_note(&state->trace.stats, STAT_DAMAGED_WRAPPER, at_byte(source->damage_at));
     if (import->options->arch)
@@ -135,8 +146,9 @@ static bool has_something(const struct trace *trace) {
 }
 
 static void give_warnings(const struct run_state *state) {
-    static const char *const SCHEDULER_EVENTS[] = {"sched_switch", "sched_waking", "sched_wakeup",
-                                                   "sched_stat_iowait", "sched_blocked_reason"};
+    static const char *const SCHEDULER_EVENTS[] = {"sched_switch",         "sched_waking",
+                                                   "sched_wakeup",         "sched_stat_iowait",
+                                                   "sched_blocked_reason", EVENT_PERF_SWITCH};
     char text[MESSAGE_SIZE];
     for (int id = 0; id < STAT_COUNT; id++)
         if (describe_stat(&state->trace.stats, (enum stat_id)id, text))

@@ -34,6 +34,7 @@ core_sources = files(
   'input/archive.c',
   'input/codec.c',
   'input/compression.c',
+  'input/folder.c',
   'input/html.c',
   'input/line_ends.c',
   'input/lines.c',

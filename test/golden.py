@@ -44,11 +44,11 @@ def run(name, words, update, folder):
         trace.write_bytes(data)
         done = tpimport(*(trace.name if word == "{}" else str(word).replace("data/", f"{DATA}/")
                           for word in command), cwd=folder)
-        got = done.stdout.decode() + (f"status {done.returncode}\n" if done.returncode else "")
+        got = done.stdout.decode()
         if update:
             expected.write_text(got)
             update = False
-        if got != expected.read_text():
+        if done.returncode or got != expected.read_text():
             failures += 1
             print(f"FAIL {name} as {label}\n{done.stderr.decode()}", end="")
             sys.stdout.writelines(difflib.unified_diff(

@@ -11,9 +11,9 @@ import sys
 import unittest
 from contextlib import closing
 
-from support import BUILD, DATA, SANITIZED, TEST, TPIMPORT, Case, rows, tpimport
+from support import BUILD, DATA, SANITIZED, TEST, TPIMPORT, Case, contents, rows, tpimport
 from synth import FORMATS, Trace, wrappers
-from synth.perf_data import perf_data
+from synth.perf_data import COMPRESSED, perf_data, perf_folder
 from synth.scenarios import attribution, sched
 
 HOSTILE = ["\x1b]0;title\x07", "=1+1", "</script><b>", "a\nb", "\u009b2J\u202e", '"); x("', "@sum", "\x7f"]
@@ -99,12 +99,37 @@ class Usage(Case):
         symbols = trace.kallsyms().encode()
         data = perf_data(trace).replace(symbols, bytes(len(symbols)))
         self.assertEqual(rows(self.imported(data), "SELECT count(*) FROM iowait"), [(0,)])
-        for save in (bytes, *(wrappers.AROUND_TEXT[name] for name in ("bom-crlf", "utf16le")),
+        for save in (bytes, *(wrappers.AROUND_TEXT[name] for name in ("bom-crlf", "utf16le", "cr")),
                      wrappers.AROUND_ANYTHING["gzip"]):
             db = self.imported(data, "--kallsyms", self.write(save(symbols), "symbols"),
                                "--inodes", self.write(save(b"2049 41 /a b \n2050 42 /c\n"), "inodes"))
             self.assertEqual(rows(db, "SELECT blocked_function, path FROM iowait LIMIT 2"),
                              [("folio_wait_bit_common", "/a b "), ("folio_wait_bit_common", None)])
+
+    def test_raw_report_gives_its_stacks_as_bytes(self):
+        symbols = self.write("ffffffff81000000 T __schedule\nffffffff81001000 T io_schedule\n"
+                             "ffffffff81002000 T filemap_read\nffffffff81003000 T stale\n", "symbols")
+        stack = ", ".join(f"10, {page}0, 00, 81, ff, ff, ff, ff" for page in range(4))
+        db = self.imported("a-1 [000] 1.000000: sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=2 "
+                           "next_comm=b next_pid=2 next_prio=120\n"
+                           f"a-1 [000] 1.000001: kernel_stack: size=3 caller=ARRAY[{stack}]\n", "--kallsyms", symbols)
+        self.assertEqual(rows(db, "SELECT stack FROM iowait_by_stack"), [("filemap_read;io_schedule;__schedule",)])
+
+    def test_a_perf_folder_reads_like_one_file(self):
+        expected = contents(self.imported(perf_data(sched.basic()), name="file.db"))
+        folder = self.folder / "perf.data"
+        folder.mkdir()
+        self.refused("perf.data: this is a folder, and not one that perf", folder, self.out)
+        for compression in (COMPRESSED, 0):
+            for name, data in perf_folder(sched.basic(), compression).items():
+                (folder / name).write_bytes(data)
+            self.assertEqual(contents(self.imported(folder, "--strict")), expected)
+        self.refused("import the whole folder", "--force", folder / "data", self.out)
+        self.refused("would destroy the input", "--force", folder, folder / "data.1")
+        (folder / "data.0").write_bytes((folder / "data.0").read_bytes()[:-20])
+        self.assertIn(b"cut short", self.succeed("--force", folder, self.out).stderr)
+        self.assertEqual(*(rows(db, "SELECT ts, name FROM ftrace_event WHERE cpu = 1")
+                           for db in (self.out, self.folder / "file.db")))
 
     def test_arch_names_the_syscalls(self):
         trace = self.write("a-1 [000] 1.000000: sys_enter: NR 63 (0, 0, 0, 0, 0, 0)\n")

@@ -96,6 +96,7 @@ class Refusals(Case):
             (b"<html><body>Hello</body></html>", "no systrace data"),
             (wrappers.zip_of({"notes": b"hello"}), "holds no trace"),
             (wrappers.zip_of({"a.txt": LINE, "b.txt": LINE}), "both a.txt and b.txt"),
+            (b"# tracer: function_graph\n 0) | /* sched_switch: prev_pid=1 */\n", "funcgraph-abstime"),
             (line, "bare counter"), (trace_dat(basic(), clock="x86-tsc"), "its clock, x86-tsc"),
             (trace_dat(basic(), codec="lzo"), "compression, lzo"),
             (perfetto.perfetto(basic(), bundle=[(5, 1)]), "ftrace_clock UNKNOWN"),

@@ -63,9 +63,11 @@ enum field {
     FIELD_OFFSET,
     FIELD_OLD_DEV,
     FIELD_OLD_SECTOR,
+    FIELD_OUT,
     FIELD_PATHBUF,
     FIELD_PID,
     FIELD_PPID,
+    FIELD_PREEMPT,
     FIELD_PREV_COMM,
     FIELD_PREV_PID,
     FIELD_PREV_PRIO,
@@ -95,6 +97,10 @@ enum event_class {
 #define HINT_THREAD_NAME ":name"
 #define HINT_LISTED_THREAD ":thread"
 #define HINT_LISTED_PROCESS ":process"
+
+/* Records of perf's that are no tracepoints. Their tids are those of its pid namespace. */
+#define EVENT_PERF_SAMPLE "perf_sample"
+#define EVENT_PERF_SWITCH "perf_switch"
 
 struct event_field {
     struct str name;

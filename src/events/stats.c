@@ -35,6 +35,10 @@ const struct stat_kind STAT_KINDS[STAT_COUNT] = {
     [STAT_DUPLICATE_INSTANCE_EVENTS] = {"duplicate_instance_events", "info", false,
                                         "events that a second ftrace instance also recorded; they "
                                         "count once"},
+    [STAT_DISAGREEING_INSTANCES] =
+        {"disagreeing_instances", "error", true,
+         "ftrace instances hold different switches for one CPU; if their "
+         "clocks differ, events count twice: give each the same with -C"},
     [STAT_REPEATED_IOWAIT_REPORTS] = {"repeated_iowait_reports", "info", false,
                                       "sched_stat_iowait samples that repeat a wait; it counts "
                                       "once"},

@@ -21,9 +21,13 @@ bool symbols_add_line(struct status *status, struct symbols *symbols, struct str
     struct str name = str_first(str_take_word(&line), MAX_NAME_BYTES);
     if (type.length != 1 || !name.length)
         return false;
-    /* A restricted list has zeros; absolute symbols and ARM's $x marks are no functions. */
+    /*
+     * A restricted list has zeros. Absolute symbols and ARM's $x marks are no functions, and the
+     * bounds of a section would hide the function that shares their address.
+     */
     char kind = (char)(*type.at | 0x20);
-    if (!address || kind == 'a' || *name.at == '$')
+    if (!address || kind == 'a' || *name.at == '$' || str_ends(name, STR("_text_start")) ||
+        str_ends(name, STR("_text_end")))
         return true;
     if (str_equal(name, STR("_text")))
         symbols->listed_text = (uint64_t)address;
@@ -50,9 +54,10 @@ void symbols_add_id(struct status *status, struct symbols *symbols, int64_t key,
                          (struct symbol){.key = (uint64_t)key, .name = *offset});
 }
 
+/* Of several names for one address, look-ups find the first listed, as the kernel's own do. */
 static int compare_symbols(const void *left, const void *right) {
     const struct symbol *a = left, *b = right;
-    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->name, b->name);
+    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(b->name, a->name);
 }
 
 void symbols_sort(struct symbols *symbols) {

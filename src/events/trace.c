@@ -64,6 +64,7 @@ void census_merge(struct census *census, const struct census *more) {
     census->has_instances |= more->has_instances;
     census->task_switches += more->task_switches;
     census->switches_by_another_tid += more->switches_by_another_tid;
+    census->labelled_events += more->labelled_events;
     census->relabelled_events += more->relabelled_events;
     state_census_merge(&census->states, &more->states);
 }
@@ -122,5 +123,5 @@ bool machine_has_foreign_tids(const struct machine *machine) {
 
 bool machine_has_foreign_names(const struct machine *machine) {
     return machine_has_foreign_tids(machine) ||
-           machine->census.relabelled_events * 4 > machine->census.events;
+           machine->census.relabelled_events * 4 > machine->census.labelled_events;
 }

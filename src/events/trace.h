@@ -32,7 +32,8 @@ struct census {
     int32_t cpu_count, highest_tid;
     bool has_instances;
     int64_t task_switches, switches_by_another_tid;
-    int64_t relabelled_events; /* Whose tid the reader had to take from the payload. */
+    /* Events with a tid from the recorder and one in the payload, and those where they differ. */
+    int64_t labelled_events, relabelled_events;
     struct state_census states;
 };
 

@@ -61,11 +61,10 @@ static void run_alone(struct pool *pool, struct piece *piece,
 
 static void report_progress(const struct reader *reader, const struct source *source) {
     const struct tpimport_options *options = reader->trace->options;
-    int64_t done = source->bytes_read;
+    int64_t done = source->bytes_read, size = source_whole_size(source);
     if (options->progress &&
         options->progress(options->context, TPIMPORT_READING,
-                          (uint64_t)(source->size ? MIN(done, source->size) : done),
-                          (uint64_t)source->size))
+                          (uint64_t)(size ? MIN(done, size) : done), (uint64_t)size))
         status_cancel(reader->status);
 }
 

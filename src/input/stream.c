@@ -140,7 +140,7 @@ void stream_damaged(struct stream *stream, const char *wrapper) {
 
 bool source_count_expansion(struct source *source, size_t bytes) {
     int64_t expanded = atomic_fetch_add(&source->bytes_expanded, (int64_t)bytes) + (int64_t)bytes;
-    int64_t input = source->size ? source->size : source->bytes_read;
+    int64_t input = source->size ? source_whole_size(source) : source->bytes_read;
     return expanded <= FREE_DECOMPRESSION_BYTES + input * MAX_DECOMPRESSION_RATIO ||
            fail_limit(source->status, "decompression", MAX_DECOMPRESSION_RATIO,
                       "times the file's size");
@@ -175,7 +175,7 @@ size_t seekable_append(const struct seekable *file, buffer *target, int64_t offs
                    file->start + offset))
         return 0;
     target->count += count;
-    if (file->fd == source->fd)
+    if (file->fd != source->spool_fd)
         source->bytes_read += (int64_t)count;
     return count;
 }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <sys/stat.h>
-
+#include "input/folder.h"
 #include "util/array.h"
 
 /* What all the layers over one file share. */
@@ -15,10 +14,11 @@ struct source {
     const char *temp_dir;
     int fd;
     struct stat info;
-    int64_t start;     /* The descriptor's offset when we got it. */
-    int64_t size;      /* From there on; 0 where it is unknown, as for a pipe. */
-    int spool_fd;      /* An unwrapped copy, for formats that seek; or -1. */
-    int64_t damage_at; /* Where a wrapper was cut or damaged; or -1. */
+    struct folder *folder; /* Set for a trace, though few are in one. */
+    int64_t start;         /* The descriptor's offset when we got it. */
+    int64_t size;          /* From there on; 0 where it is unknown, as for a pipe. */
+    int spool_fd;          /* An unwrapped copy, for formats that seek; or -1. */
+    int64_t damage_at;     /* Where a wrapper was cut or damaged; or -1. */
     const char *damaged_wrapper;
     _Atomic int64_t bytes_read;
     _Atomic int64_t bytes_expanded;
@@ -61,6 +61,11 @@ size_t stream_read(struct stream *stream, buffer *target, size_t length);
 void stream_damaged(struct stream *stream, const char *wrapper);
 /* Counts decompressed bytes, and fails when they are out of all proportion to the file. */
 bool source_count_expansion(struct source *source, size_t bytes);
+
+/* The size of a trace with the other files of its folder; 0 where it is unknown. */
+static inline int64_t source_whole_size(const struct source *source) {
+    return source->size + (source->folder ? source->folder->parts_size : 0);
+}
 
 /* For a stream not yet read from. Copies it to a scratch file unless it is a plain file. */
 bool stream_make_seekable(struct stream *stream, struct seekable *file);

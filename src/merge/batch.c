@@ -163,6 +163,16 @@ void batch_add(struct batch *batch, const struct event *event) {
     append_record(batch, event);
 }
 
+void batch_add_perf_switch(struct batch *batch, struct event event, bool is_out,
+                           bool is_preempted) {
+    if (!batch->perf_switch)
+        batch->perf_switch =
+            event_type_listed(&batch->trace->types, EVENT_PERF_SWITCH " out preempt");
+    event.values = (struct value[]){int_value(is_out), int_value(is_preempted)};
+    if ((event.type = batch->perf_switch))
+        batch_add(batch, &event);
+}
+
 /* The first value is the tid or pid that the hint is about. */
 static void add_hint(struct batch *batch, const struct event_type *type, int64_t ts,
                      struct value *values) {
@@ -235,6 +245,12 @@ void batch_lose(struct batch *batch, int64_t cpu, int64_t count) {
 
 void batch_expect_last(struct batch *batch, int64_t cpu, int64_t ts) {
     add_gap(batch, cpu, UNKNOWN, ts);
+}
+
+void batch_lose_until(struct batch *batch, int32_t cpu, int64_t ts) {
+    batch_await_turn(batch);
+    (void)ARRAY_PUSH(batch->trace->status, &batch->machine->gaps,
+                     (struct gap){cpu, UNKNOWN, UNKNOWN, ts, ts});
 }
 
 void batch_lose_everywhere(struct batch *batch) {

@@ -38,14 +38,15 @@ struct batch {
     ARRAY(struct lane) lanes;
     ARRAY(int32_t) used_cpus;
     ARRAY(struct gap) gaps;
-    const struct event_type *name_hint;
+    const struct event_type *name_hint, *perf_switch;
 };
 
 /* For readers. */
 
 void batch_add(struct batch *batch, const struct event *event);
-/* A name that the trace attaches to a tid, which may be stale. It does not make the thread exist.
- */
+/* The event's thread comes onto its CPU or leaves it. Only its time, CPU and ids need be set. */
+void batch_add_perf_switch(struct batch *batch, struct event event, bool is_out, bool is_preempted);
+/* A name that the trace gives a tid, which may be stale. It does not make the thread exist. */
 void batch_add_name(struct batch *batch, int64_t ts, int32_t tid, int32_t tgid, struct str name);
 /* Entries of a list of what was running. Unknown numbers are UNKNOWN. */
 void batch_add_listed_thread(struct batch *batch, int64_t ts, int64_t tid, int64_t tgid,
@@ -57,6 +58,8 @@ void batch_add_listed_process(struct batch *batch, int64_t ts, int64_t pid, int6
 void batch_lose(struct batch *batch, int64_t cpu, int64_t count);
 /* The same if the CPU's last event is earlier than `ts`. */
 void batch_expect_last(struct batch *batch, int64_t cpu, int64_t ts);
+/* The CPU's events from the start of the trace until `ts` are missing. */
+void batch_lose_until(struct batch *batch, int32_t cpu, int64_t ts);
 /* For damage that could have held any CPU's events. */
 void batch_lose_everywhere(struct batch *batch);
 

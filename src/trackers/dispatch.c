@@ -49,6 +49,8 @@ static void bind(struct tracker *tracker, struct binding *binding, const struct 
         binding->has_addresses |= type->fields[i].role == ROLE_CODE_ADDRESS;
     binding->is_switch_sequel = is_reason || str_equal(type->name, STR("kernel_stack")) ||
                                 str_equal(type->name, STR("user_stack"));
+    binding->has_recorders_tid = str_equal(type->name, STR(EVENT_PERF_SAMPLE)) ||
+                                 str_equal(type->name, STR(EVENT_PERF_SWITCH));
     if (is_reason && type->slot[FIELD_CALLER] && !type->slot[FIELD_FUNCTION])
         binding->with_function = with_function(tracker, type);
 }
@@ -125,6 +127,8 @@ void dispatch(struct tracker *tracker, struct binding *bindings, struct event *e
         event->context = cpu->in_hardirq ? CONTEXT_HARDIRQ : CONTEXT_SOFTIRQ;
     if (binding->has_addresses)
         resolve_addresses(tracker, binding, &occurrence);
+    if (binding->has_recorders_tid && tracker->has_foreign_names)
+        event->tid = -1;
     struct thread *emitter = occurrence.emitter = emitter_of(tracker, event, cpu);
     /* A thread's last words come after its switch-out. Any other event shows that it runs again. */
     if (!binding->is_switch_sequel || !emitter || emitter->utid != cpu->switched_out_utid) {

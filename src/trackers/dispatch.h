@@ -5,7 +5,7 @@
 
 /* What has been worked out about an event type. There is room for all of them. */
 struct binding {
-    bool is_bound, has_addresses, is_switch_sequel;
+    bool is_bound, has_addresses, is_switch_sequel, has_recorders_tid;
     uint32_t name;
     const struct handler *handler;
     const struct event_type *with_function;

@@ -9,16 +9,20 @@ bool is_tracing_frame(struct str name) {
                                      "event_triggers_", "stacktrace_trigger", "perf_tp_event"));
 }
 
+/* perf and trace-cmd may print this for whichever function comes first in that section. */
+#define SCHED_SECTION_START "__sched_text_start"
+
 /* The kernel's __sched section, which its own wait channel skips too. */
 static bool is_scheduler_frame(struct str name) {
     return str_starts_any(
-        name, LIST("__schedule", "schedule", "io_schedule", "preempt_schedule", "__switch_to",
-                   "context_switch", "finish_task_switch", "__cond_resched", "_cond_resched",
-                   "bit_wait", "__wait_on_bit", "out_of_line_wait_on_bit", "wait_for_completion",
-                   "wait_for_common", "__wait_for_common", "do_wait_for_common", "mutex_lock",
-                   "__mutex_lock", "ww_mutex_lock", "__ww_mutex_lock", "rt_mutex_", "__rt_mutex_",
-                   "rwsem_down_", "call_rwsem_down_", "down_read", "down_write", "__down",
-                   "__percpu_down_read", "percpu_down_write", "usleep_range", "do_nanosleep"));
+        name,
+        LIST("__schedule", "schedule", "io_schedule", "preempt_schedule", "__switch_to",
+             "context_switch", "finish_task_switch", "__cond_resched", "_cond_resched", "bit_wait",
+             "__wait_on_bit", "out_of_line_wait_on_bit", "wait_for_completion", "wait_for_common",
+             "__wait_for_common", "do_wait_for_common", "mutex_lock", "__mutex_lock",
+             "ww_mutex_lock", "__ww_mutex_lock", "rt_mutex_", "__rt_mutex_", "rwsem_down_",
+             "call_rwsem_down_", "down_read", "down_write", "__down", "__percpu_down_read",
+             "percpu_down_write", "usleep_range", "do_nanosleep", SCHED_SECTION_START));
 }
 
 static bool is_io_frame(struct str name) {
@@ -94,12 +98,14 @@ static struct str syscall_of(struct str name) {
 void frames_interpret(struct storage *storage, struct str frames, struct stack *stack) {
     struct str function = {0}, syscall = {0};
     size_t rule = COUNT_OF(KIND_RULES);
-    bool is_io = false, in_scheduler = false;
+    bool is_io = false, may_be_io = false, in_scheduler = false;
     while (frames.length) {
         struct str name = str_take_until(&frames, ';');
         /* Only the run of scheduler frames at the inner end counts. */
         bool is_scheduler = is_scheduler_frame(name);
         is_io = is_io_frame(name) || (is_io && is_scheduler);
+        may_be_io = (frames.length && str_equal(name, STR(SCHED_SECTION_START))) ||
+                    (may_be_io && is_scheduler);
         in_scheduler = is_scheduler;
         if (!is_scheduler)
             function = str_starts(name, STR("0x")) ? (struct str){0} : name;
@@ -108,7 +114,7 @@ void frames_interpret(struct storage *storage, struct str frames, struct stack *
         rule = rule_for(name, rule);
         stack->of_kernel_thread |= str_equal(name, STR("kthread"));
     }
-    stack->is_io = is_io || (in_scheduler && function.at) ? is_io : UNKNOWN;
+    stack->is_io = is_io || (in_scheduler && function.at && !may_be_io) ? is_io : UNKNOWN;
     stack->function = storage_name(storage, function);
     stack->syscall = storage_name(storage, syscall);
     stack->kind = kind_of_rule(rule);

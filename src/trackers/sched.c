@@ -52,14 +52,14 @@ static void end_run(struct tracker *tracker, struct occurrence *occurrence, stru
     int32_t priority = priority_of(event_int(occurrence->event, FIELD_PREV_PRIO));
     if (expected && expected != prev) {
         tracker_note(tracker, STAT_MISMATCHED_SWITCHES);
-        state_cut(tracker, expected);
+        state_miss_end(tracker, expected);
     }
     if (priority != NO_PRIORITY)
         prev->priority = priority;
     if (prev->phase == PHASE_RUNNING && prev->cpu == occurrence->event->cpu)
         state_end(tracker, prev, state);
     else
-        state_cut(tracker, prev);
+        state_miss_end(tracker, prev);
 }
 
 static enum phase phase_after(enum task_state state) {
@@ -109,7 +109,7 @@ static void wake_at_switch_out(struct tracker *tracker, struct thread *thread) {
     tracker->now = now;
 }
 
-static void switch_in(struct tracker *tracker, const struct event *event, struct thread *next) {
+static void switch_in(struct tracker *tracker, int32_t cpu, struct thread *next, int64_t priority) {
     if (next->phase == PHASE_RUNNING) {
         struct cpu *other = &tracker->cpus[next->cpu];
         other->displaced = (__typeof__(other->displaced)){next->tid ? next->utid : 0, next->row,
@@ -119,11 +119,11 @@ static void switch_in(struct tracker *tracker, const struct event *event, struct
     if (next->phase == PHASE_ASLEEP && next->has_early_waking && next->since >= tracker->gap_until)
         wake_at_switch_out(tracker, next);
     if (next->priority == NO_PRIORITY)
-        next->priority = priority_of(event_int(event, FIELD_NEXT_PRIO));
+        next->priority = priority_of(priority);
     state_end(tracker, next, STATE_UNKNOWN);
     /* With no CPU column, the idle tasks cannot be told apart. */
-    if (next->tid || event->cpu >= 0)
-        state_begin_run(tracker, next, event->cpu, event_int(event, FIELD_NEXT_PRIO));
+    if (next->tid || cpu >= 0)
+        state_begin_run(tracker, next, cpu, priority);
 }
 
 static void on_switch(struct tracker *tracker, struct occurrence *occurrence) {
@@ -155,7 +155,32 @@ static void on_switch(struct tracker *tracker, struct occurrence *occurrence) {
 
     struct thread *next = thread_for(tracker, cpu, next_tid, event_text(event, FIELD_NEXT_COMM));
     if (next)
-        switch_in(tracker, event, next);
+        switch_in(tracker, event->cpu, next, event_int(event, FIELD_NEXT_PRIO));
+}
+
+/*
+ * perf's own records follow sched_switch, and then add nothing. But a recording of some tasks has
+ * the tracepoint only as they leave the CPU, and others have none. They do not tell S from D.
+ */
+static void on_perf_switch(struct tracker *tracker, struct occurrence *occurrence) {
+    const struct event *event = occurrence->event;
+    struct thread *thread = occurrence->emitter;
+    if (!thread || (event->tid < 0 && tracker->records_switches))
+        return;
+    bool runs_here = thread->phase == PHASE_RUNNING && thread->cpu == event->cpu;
+    bool is_out = event_int(event, FIELD_OUT) == 1;
+    if (!is_out && !runs_here) {
+        if (occurrence->cpu->current)
+            state_miss_end(tracker, occurrence->cpu->current);
+        switch_in(tracker, event->cpu, thread, thread->priority);
+    } else if (is_out && runs_here) {
+        thread->state = event_int(event, FIELD_PREEMPT) == 1 ? STATE_RUNNABLE : STATE_UNKNOWN;
+        state_end(tracker, thread, thread->state);
+        thread->phase = PHASE_UNKNOWN;
+        if (thread->tid && thread->state == STATE_RUNNABLE)
+            state_begin(tracker, thread, PHASE_PREEMPTED,
+                        (struct timeline_row){.role = ROW_STATE, .detail = STATE_RUNNABLE});
+    }
 }
 
 /* A preempted thread may have been about to sleep. Perfetto starts a new row then, and so do we. */
@@ -222,6 +247,7 @@ static void on_wake(struct tracker *tracker, struct occurrence *occurrence) {
 
 const struct handler SCHED_HANDLERS[] = {
     {"sched_switch", on_switch, NULL},
+    {EVENT_PERF_SWITCH, on_perf_switch, NULL},
     {"sched_waking", on_wake, &WAKE_EVENTS[WAKING]},
     {"sched_wakeup", on_wake, &WAKE_EVENTS[WAKEUP]},
     {"sched_wakeup_new", on_wake, &WAKE_EVENTS[WAKEUP_NEW]},

@@ -5,6 +5,7 @@
 #include "trackers/thread_io.h"
 
 enum { DEFAULT_PRIORITY = 120, LOWEST_PRIORITY = -1, HIGHEST_PRIORITY = 254 };
+enum { FEWEST_TELLING_MISSES = 5 };
 
 static enum time_state time_state_of(const struct thread *thread) {
     switch (thread->phase) {
@@ -79,11 +80,23 @@ void state_cut(struct tracker *tracker, struct thread *thread) {
     thread->has_early_waking = false;
 }
 
+void state_miss_end(struct tracker *tracker, struct thread *thread) {
+    tracker->ends[thread->phase].missed += !spans_gap(tracker, thread);
+    state_cut(tracker, thread);
+}
+
+/* A recording of some tasks only, or a filtered one, leaves states open that have long ended. */
+static bool shows_ends(const struct tracker *tracker, enum phase phase) {
+    int64_t missed = tracker->ends[phase].missed;
+    return missed < FEWEST_TELLING_MISSES || missed * 4 < tracker->ends[phase].seen;
+}
+
 void state_end(struct tracker *tracker, struct thread *thread, enum task_state end_state) {
     if (!has_state(thread) || spans_gap(tracker, thread)) {
         state_cut(tracker, thread);
         return;
     }
+    tracker->ends[thread->phase].seen++;
     bool was_running = thread->phase == PHASE_RUNNING;
     state_count(tracker, thread, time_state_of(thread), thread->cpu, thread->since, tracker->now);
     if (thread->row && tracker->now <= tracker->window.to)
@@ -96,7 +109,7 @@ void state_end(struct tracker *tracker, struct thread *thread, enum task_state e
 }
 
 void state_finish(struct tracker *tracker, struct thread *thread) {
-    if (has_state(thread) && spans_gap(tracker, thread))
+    if (has_state(thread) && (spans_gap(tracker, thread) || !shows_ends(tracker, thread->phase)))
         state_cut(tracker, thread);
     if (has_state(thread))
         state_count(tracker, thread, time_state_of(thread), thread->cpu, thread->since,

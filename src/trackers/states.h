@@ -7,6 +7,8 @@
 void state_end(struct tracker *tracker, struct thread *thread, enum task_state end_state);
 /* Leaves the open state without an end, because events are missing. */
 void state_cut(struct tracker *tracker, struct thread *thread);
+/* The same where an event shows it to be over, though nothing was reported lost. */
+void state_miss_end(struct tracker *tracker, struct thread *thread);
 /* Counts the open state up to the end of the trace. */
 void state_finish(struct tracker *tracker, struct thread *thread);
 

@@ -3,8 +3,6 @@
 
 #include "trackers/tracker.h"
 
-enum phase { PHASE_UNKNOWN, PHASE_RUNNING, PHASE_PREEMPTED, PHASE_WOKEN, PHASE_ASLEEP, PHASE_DEAD };
-
 struct waker {
     int64_t row; /* Its run, or else the event. 0 when there is neither. */
     bool row_is_run;

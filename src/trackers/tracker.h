@@ -17,6 +17,16 @@ struct window {
     int64_t from, to;
 };
 
+enum phase {
+    PHASE_UNKNOWN,
+    PHASE_RUNNING,
+    PHASE_PREEMPTED,
+    PHASE_WOKEN,
+    PHASE_ASLEEP,
+    PHASE_DEAD,
+    PHASE_COUNT
+};
+
 enum io_kind {
     KIND_UNKNOWN,
     KIND_READ,
@@ -66,6 +76,9 @@ struct tracker {
     int64_t gap_until; /* The latest end of the gaps that have begun. */
     struct state_encoding encoding;
     bool records_switches, records_iowait, has_foreign_tids, has_foreign_names;
+    struct {
+        int64_t seen, missed;
+    } ends[PHASE_COUNT];
     struct cpu *cpus; /* Index -1 is for events that name no CPU. */
 
     /* Each is its own file's business. */

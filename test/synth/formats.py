@@ -25,6 +25,8 @@ def wrapped(wrap, write):
 WITH_FLAGS = {
     "ftrace": text.ftrace,
     "report-l": partial(text.report, latency=True, instance="io: "),
+    "report-l-R": partial(text.report, latency=True, show=text.raw_payload),
+    "ftrace-sym-addr": partial(text.ftrace, addresses=True),
     "perfetto": perfetto,
     "perfetto-zlib": partial(perfetto, codec="zlib", dense=False),
     "perfetto-zstd": partial(perfetto, codec="zstd", cpu_by_cpu=True),
@@ -45,9 +47,13 @@ WITHOUT_FLAGS = {
     "perfetto-plain": partial(perfetto, compact=False),
     "script": text.perf_script,
     "script-long": partial(text.perf_script, period=True, address=True),
+    "script-extras": partial(text.perf_script, extras=True),
 }
 SPECIAL = {
     "ftrace-ns": partial(text.ftrace, decimals=9),
+    "ftrace-fields": partial(text.ftrace, show=text.fields_payload),
+    "ftrace-latency": text.latency_format,
+    "ftrace-graph": text.function_graph,
     "shuffled": shuffled,
     "report-short": partial(text.report, show=text.short_payload),
     "script-bare": partial(text.perf_script, pid=False, cpu=False),
@@ -86,6 +92,8 @@ GROUPS = {
     # Perfetto records no stacks, and ids in place of pointers.
     "stacks": [name for name in EVERY if not name.startswith("perfetto")],
     "whole-switches": [name for name in EVERY if name not in COMPACT],
+    "trace-options": ["ftrace-fields", "ftrace-latency", "ftrace-graph"],
+    "perf-records": [name for name in EVERY if name.startswith(("perf-", "script"))] + ["perf"],
     "clocks": list(CLOCKS),
     "instances": list(INSTANCES),
     "wrapped": list(WRAPPED),

@@ -5,6 +5,7 @@ START_NS = 10_000_000_000
 HARDIRQ, SOFTIRQ = 0x08, 0x10
 STATE_BITS = {"R": 0, "S": 1, "D": 2, "T": 4, "t": 8, "X": 0x10, "Z": 0x20, "P": 0x40, "I": 0x80,
               "R+": 0x100}
+PERF_SWITCH = "perf_switch"  # A record of perf's own, with the fields out and preempt.
 IO_STACK = ["__schedule", "schedule", "io_schedule"]
 
 

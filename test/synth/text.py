@@ -1,6 +1,6 @@
 """Text: the kernel's own, trace-cmd report's and perf script's."""
 from .catalog import KINDS
-from .model import HARDIRQ, SOFTIRQ, raw
+from .model import HARDIRQ, PERF_SWITCH, SOFTIRQ, raw
 
 CONTENTION_FLAGS = ["SPIN", "READ", "WRITE", "RT", "PERCPU", "MUTEX"]
 DEVICES_WITH_A_COLON = ("filemap", "iomap", "xfs")
@@ -64,6 +64,12 @@ def raw_payload(trace, event):
                     else f"{name}={event.fields[name]}" for name in KINDS[event.name].types)
 
 
+def fields_payload(trace, event):
+    """Under the kernel's trace option `fields`."""
+    return " ".join(f"{name}={value & 0xffffffff:#x} ({value})" if isinstance(value, int) else f"{name}={value}"
+                    for name, value in event.fields.items())
+
+
 def seconds(ts, decimals):
     return f"{ts // 10**9:5}.{ts % 10**9 // 10**(9 - decimals):0{decimals}}"
 
@@ -72,7 +78,7 @@ def flags(event):
     return "d." + {HARDIRQ: "h", SOFTIRQ: "s"}.get(event.flags, ".") + "2."
 
 
-def ftrace(trace, decimals=6, events=None):
+def ftrace(trace, decimals=6, events=None, show=payload, addresses=False):
     lines = ["# tracer: nop", "#", f"# arch : {trace.arch}"]
     for event in events or trace.in_order():
         if event.lost_before:
@@ -81,10 +87,24 @@ def ftrace(trace, decimals=6, events=None):
         head = (f"{event.comm if event.tid else '<idle>':>16}-{event.tid:<7} ({tgid}) "
                 f"[{event.cpu:03}] {flags(event)} {seconds(event.ts, decimals)}: ")
         name = "tracing_mark_write" if event.name == "print" else event.name
-        lines.append(f"{head}{name}: {payload(trace, event)}")
+        lines.append(f"{head}{name}: {show(trace, event)}")
         if event.stack:
-            lines += [head + "<stack trace>", *(f" => {frame}" for frame in event.stack)]
+            lines += [head + "<stack trace>", *(f" => {frame}" + f" <{trace.address(frame):016x}>" * addresses
+                                                for frame in event.stack)]
     return raw("\n".join(lines) + "\n")
+
+
+def latency_format(trace):
+    """The kernel counts from the start of the trace. Here that is time zero."""
+    return raw("# tracer: nop\n" + "".join(
+        f"{event.comm[:8]:>8}-{event.tid:<7} {event.cpu:3}{flags(event)} {event.ts // 1000:4}us{' +!#'[index % 4]}: "
+        f"{event.name}: {payload(trace, event)}\n" for index, event in enumerate(trace.in_order())))
+
+
+def function_graph(trace):
+    return raw("# tracer: function_graph\n" + "".join(
+        f"{seconds(event.ts, 6)} | {event.cpu:3}) {f'{event.comm}-{event.tid}':^14} |               |  "
+        f"/* {event.name}: {payload(trace, event)} */\n" for event in trace.in_order()))
 
 
 def report(trace, show=payload, latency=False, instance=""):
@@ -93,7 +113,8 @@ def report(trace, show=payload, latency=False, instance=""):
         if event.lost_before:
             lines.append(f"CPU:{event.cpu} [{event.lost_before} EVENTS DROPPED]")
         comm = event.comm if event.tid else "<idle>"
-        task = (f"{comm[:8]:>8}-{event.tid:<5} {event.cpu:3}{flags(event)}" if latency
+        marks = f"-{event.flags:#x}" if show is raw_payload else flags(event)
+        task = (f"{comm[:8]:>8}-{event.tid:<5} {event.cpu:3}{marks}" if latency
                 else f"{comm:>16}-{event.tid:<5} [{event.cpu:03}]")
         head = f"{instance}{task} {seconds(event.ts, 9)}: "
         marker = "tracing_mark_write: " * (event.name == "print" and show is not raw_payload)
@@ -104,20 +125,25 @@ def report(trace, show=payload, latency=False, instance=""):
     return raw("\n".join(lines) + "\n")
 
 
-def perf_script(trace, pid=True, cpu=True, period=False, address=False, tid_offset=0):
-    """`tid_offset` makes the ids in the columns those of a pid namespace."""
+def perf_script(trace, pid=True, cpu=True, period=False, address=False, tid_offset=0, extras=False):
+    """`tid_offset` makes the ids in the columns those of a pid namespace. `extras` is -F +tod,+srcline."""
     lines = [f"# arch : {trace.arch}"]
     for event in trace.in_order():
         tid = event.tid and event.tid + tid_offset
         task = f"{trace.tgids[event.tid]}/{tid}" if pid and event.tid in trace.tgids else str(tid)
-        head = f"{event.comm:>16} {task:>5} {f'[{event.cpu:03}] ' * cpu}{seconds(event.ts, 9)}: "
+        head = (f"{event.comm:>16} {task:>5} {f'[{event.cpu:03}] ' * cpu}"
+                f"{'2024-05-06 07:08:27.217143799 ' * extras}{seconds(event.ts, 9)}: ")
         if event.lost_before:
             lines.append(f"{head}PERF_RECORD_LOST lost {event.lost_before}")
+        if event.name == PERF_SWITCH:
+            lines += [f"{head}PERF_RECORD_SWITCH {'OUT' if event.fields['out'] else 'IN'}"
+                      f"{' preempt' * event.fields['preempt']}", "PERF_RECORD_FINISHED_ROUND"]
+            continue
         marker = "tracing_mark_write: " * (event.name == "print")
         where = " ffffffff81000010 __traceiter+0x2a ([kernel.kallsyms])"
         lines.append(f"{head}{'         1 ' * period}{KINDS[event.name].group}:{event.name}: "
                      f"{marker}{payload(trace, event)}{where * (address and not event.stack)}")
         if event.stack:
-            lines += [f"\t{trace.address(frame):16x} {frame}+0x10 ([kernel.kallsyms])"
+            lines += [f"\t{trace.address(frame):16x} {frame}+0x10 ([kernel.kallsyms])" + "\n  core.c:12" * extras
                       for frame in event.stack] + [""]
     return raw("\n".join(lines) + "\n")

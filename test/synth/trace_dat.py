@@ -47,16 +47,16 @@ def pages(machine, trace, events, page_size, ticks):
 
 
 def trace_dat(trace, version=7, codec="none", order="<", long_size=8, page_size=4096,
-              instances=None, clock="local", ticks=lambda ts: ts, options=()):
+              instances=None, clock="local", ticks=lambda ts: ts, options=(), instance_lag=50):
     """`instances` maps each buffer's name to a filter of events. `ticks` gives raw timestamps."""
     machine = Machine(order, long_size, page_size if version == 6 or not instances else 4096)
     by_cpu = [[] for _ in range(trace.cpu_count())]
     for event in trace.in_order():
         by_cpu[event.cpu].append(event)
     buffers = {}
-    for delay, (name, wanted) in enumerate((instances or {"": None}).items()):
+    for index, (name, wanted) in enumerate((instances or {"": None}).items()):
         buffers[name] = [pages(machine, trace, filter(wanted, events), page_size,
-                               lambda ts, delay=delay: ticks(ts) + 50 * delay) for events in by_cpu]
+                               lambda ts, lag=instance_lag * index: ticks(ts) + lag) for events in by_cpu]
     options = [(UNAME, f"Linux box {trace.release} {trace.arch}\0".encode()),
                (TRACECLOCK, f"global [{clock}] mono\n\0".encode()), *options]
     options += [(CPUSTAT, f"CPU: {cpu}\nentries: 0\nread events: {len(data)}\n\0".encode())

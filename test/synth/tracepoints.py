@@ -2,7 +2,7 @@
 import struct
 
 from .catalog import KINDS
-from .model import raw
+from .model import PERF_SWITCH, raw
 
 STACK_ID = 4
 IDS = {name: 100 + index for index, name in enumerate(KINDS)}
@@ -82,7 +82,7 @@ class Machine:
                 f"\tfield: local_t commit;\toffset:8;\tsize:{self.long_size};\tsigned:1;\n"
                 f"\tfield: char data;\toffset:{8 + self.long_size};\tsize:4080;\tsigned:1;\n")
         stack = [("int size", "i"), ("unsigned long caller[8]", "8" + self.long.upper())]
-        names = dict.fromkeys(event.name for event in trace.events)
+        names = dict.fromkeys(event.name for event in trace.events if event.name != PERF_SWITCH)
         tasks = {event.tid: event.comm for event in trace.events if event.tid}
         return [
             b"header_page\0" + self.sized("Q", page.encode()) + b"header_event\0"

@@ -1,4 +1,4 @@
-/* perf.data, from perf or simpleperf, as a file or a pipe. A piece is a run of whole records. */
+/* perf.data, from perf or simpleperf, as a file, folder or pipe. A piece is whole records. */
 #include "importers/format.h"
 #include "importers/perf/records.h"
 #include "input/codec.h"
@@ -6,8 +6,7 @@
 /* Records not yet given to a piece. Compressed ones form a second such queue. */
 struct queue {
     buffer bytes;
-    int64_t
-        offset; /* Of its first byte in the file; for inflated bytes, of where they came from. */
+    int64_t offset; /* Of its first byte in the file, or of the record that it was inflated from. */
     bool follows_damage;
 };
 
@@ -17,6 +16,7 @@ struct perf_data {
     bool is_pipe, input_ended, inflating_failed;
     struct seekable file;
     int64_t read_offset;
+    int parts_opened;
     struct queue plain, inflated;
     struct decompressor decompressor;
     uint64_t total_loss[MAX_CPUS], reported_loss[MAX_CPUS];
@@ -43,6 +43,11 @@ static void open_file(struct reader *reader, struct piece *piece) {
     } else if (stream_make_seekable(reader->stream, &perf->file)) {
         session_read_file(&perf->session, &piece->batch, &perf->file);
         perf->plain.offset = perf->read_offset = perf->session.data_offset;
+        if (perf->session.has_parts && !reader->stream->source->folder->part_count)
+            fail(
+                reader->status, TPIMPORT_BAD_INPUT,
+                "this is the first file of a recording by perf record --threads, whose samples are "
+                "in data.0 and on; import the whole folder");
     }
 }
 
@@ -221,6 +226,34 @@ static bool has_work(const struct perf_data *perf, const struct queue *queue) {
                                              &record) != RECORD_PARTIAL;
 }
 
+static void note_cut(struct perf_data *perf, struct batch *batch) {
+    bool cut = perf->plain.bytes.count || perf->inflated.bytes.count ||
+               (!perf->is_pipe && perf->read_offset < perf->session.data_end);
+    if (cut)
+        stats_note(&batch->stats, STAT_TRUNCATED, at_byte(perf->plain.offset));
+    if (cut || perf->inflating_failed)
+        batch_lose_everywhere(batch);
+}
+
+/* Each further file of a folder is bare records, and has a zstd stream of its own. */
+static bool open_next_part(struct perf_data *perf, struct batch *batch) {
+    struct source *source = perf->reader.stream->source;
+    struct stat info;
+    if (!perf->session.has_parts || perf->is_pipe ||
+        perf->parts_opened == source->folder->part_count ||
+        !folder_open_part(source->folder, perf->parts_opened++, &info))
+        return false;
+    note_cut(perf, batch);
+    decompressor_release(&perf->decompressor);
+    perf->plain.bytes.count = perf->inflated.bytes.count = 0;
+    perf->plain.follows_damage = perf->inflated.follows_damage = false;
+    perf->inflating_failed = perf->input_ended = false;
+    perf->file = (struct seekable){source, source->folder->part_fd, 0, info.st_size};
+    perf->plain.offset = perf->read_offset = 0;
+    perf->session.data_end = perf->file.size;
+    return true;
+}
+
 static bool split(struct reader *reader, struct piece *piece) {
     struct perf_data *perf = (struct perf_data *)reader;
     if (has_work(perf, &perf->inflated) &&
@@ -232,7 +265,7 @@ static bool split(struct reader *reader, struct piece *piece) {
     if (perf->plain.bytes.count < PIECE_BYTES && !perf->input_ended)
         read_more(perf, &perf->plain.bytes, PIECE_BYTES);
     if (!has_work(perf, &perf->plain))
-        return false;
+        return open_next_part(perf, &piece->batch);
     take_records(perf, piece, &perf->plain);
     return true;
 }
@@ -258,16 +291,15 @@ static void finish(struct reader *reader, struct piece *piece) {
         fail(reader->status, TPIMPORT_BAD_INPUT,
              "this perf.data stream ends before it says what was recorded");
     session_check_formats(&perf->session);
-    bool cut = perf->plain.bytes.count || perf->inflated.bytes.count ||
-               (!perf->is_pipe && perf->read_offset < perf->session.data_end);
-    if (cut)
-        stats_note(&batch->stats, STAT_TRUNCATED, at_byte(perf->plain.offset));
-    if (cut || perf->inflating_failed)
-        batch_lose_everywhere(batch);
-    /* A buffer that was still full at the end never got to report its loss. */
-    for (int cpu = 0; cpu < MAX_CPUS; cpu++)
+    note_cut(perf, batch);
+    for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+        /* A buffer that was still full at the end never got to report its loss. */
         if (perf->total_loss[cpu] > perf->reported_loss[cpu])
             batch_lose(batch, cpu, (int64_t)(perf->total_loss[cpu] - perf->reported_loss[cpu]));
+        /* Nor does one that overwrites itself, so each CPU's events reach back a different way. */
+        if (perf->session.oldest_kept[cpu])
+            batch_lose_until(batch, cpu, perf->session.oldest_kept[cpu]);
+    }
 }
 
 static void release(struct reader *reader) {

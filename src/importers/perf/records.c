@@ -38,8 +38,8 @@ static const struct attr *attr_of_sample(const struct session *session,
     return recent->attr;
 }
 
-struct record_trailer record_trailer(const struct session *session, struct cursor body) {
-    struct record_trailer trailer = {0, -1};
+struct event record_trailer(const struct session *session, struct cursor body) {
+    struct event trailer = {.cpu = -1, .tid = -1, .tgid = -1};
     const struct attr *attr = session->attrs.items;
     if (!attr || !attr->ids_on_all_records || body.rest.length < 8)
         return trailer;
@@ -47,9 +47,14 @@ struct record_trailer record_trailer(const struct session *session, struct curso
     if (attr->sample_type & PERF_SAMPLE_IDENTIFIER)
         own = attr_of_id(session, load_number(str_end(body.rest) - 8, 8, body.big_endian));
     uint64_t type = (own ? own : attr)->sample_type;
-    size_t size = 8 * words_in(type, PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                                         PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+    size_t size =
+        8 * words_in(type, PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+                               PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
     cursor_bytes(&body, body.rest.length - size);
+    if (type & PERF_SAMPLE_TID && !body.overrun) {
+        trailer.tgid = valid_tid(cursor_u32(&body));
+        trailer.tid = valid_tid(cursor_u32(&body));
+    }
     trailer.ts = (int64_t)take_if(&body, type, PERF_SAMPLE_TIME);
     take_if(&body, type, PERF_SAMPLE_ID);
     take_if(&body, type, PERF_SAMPLE_STREAM_ID);
@@ -123,8 +128,8 @@ static bool describe_plain_sample(struct record_scratch *scratch, struct batch *
                                   const struct attr *attr, const struct sample *sample,
                                   struct event *event) {
     if (!scratch->plain_sample_type)
-        scratch->plain_sample_type =
-            event_type_listed(&batch->trace->types, "perf_sample type config ip period callchain");
+        scratch->plain_sample_type = event_type_listed(&batch->trace->types, EVENT_PERF_SAMPLE
+                                                       " type config ip period callchain");
     event->type = scratch->plain_sample_type;
     event->values = scratch->tracepoint.values;
     event->tid = sample->tid;
@@ -133,6 +138,12 @@ static bool describe_plain_sample(struct record_scratch *scratch, struct batch *
     event->values[2] = int_value((int64_t)sample->ip);
     event->values[3] = int_value((int64_t)sample->period);
     return event->type != NULL;
+}
+
+static void keep_earliest(_Atomic int64_t *earliest, int64_t ts) {
+    int64_t known = *earliest;
+    while ((!known || ts < known) && !atomic_compare_exchange_weak(earliest, &known, ts)) {
+    }
 }
 
 static void decode_sample(struct session *session, struct record_scratch *scratch,
@@ -150,17 +161,29 @@ static void decode_sample(struct session *session, struct record_scratch *scratc
     struct event event = {.ts = (int64_t)sample.time,
                           .cpu =
                               sample.cpu == UINT32_MAX ? -1 : (int32_t)MIN(sample.cpu, INT32_MAX)};
-    bool is_tracepoint = attr->type == PERF_TYPE_TRACEPOINT;
-    if (is_tracepoint ? !tracepoints_decode(&session->tracepoints, &scratch->tracepoint, batch,
-                                            sample.raw, &event)
-                      : !describe_plain_sample(scratch, batch, attr, &sample, &event))
+    if (attr->has_payload ? !tracepoints_decode(&session->tracepoints, &scratch->tracepoint, batch,
+                                                sample.raw, &event)
+                          : !describe_plain_sample(scratch, batch, attr, &sample, &event))
         return;
     /* In a pid namespace the sample has the namespace's ids, and the payload the kernel's. */
     event.tgid = event.tid == sample.tid ? sample.pid : -1;
+    batch->census.labelled_events += attr->has_payload;
     batch->census.relabelled_events += sample.tid >= 0 && event.tid != sample.tid;
     event.values[event.type->field_count - 1] =
         callchain_of(session->status, sample.callchain, scratch->callchain);
     batch_add(batch, &event);
+    if (attr->overwrites && sample.cpu < MAX_CPUS && event.ts > 0 && event.ts < TS_LIMIT)
+        keep_earliest(&session->oldest_kept[sample.cpu], event.ts);
+}
+
+static void decode_switch(const struct session *session, struct batch *batch,
+                          const struct perf_record *record) {
+    struct event event = record_trailer(session, record->body);
+    if (!event.ts)
+        batch_note(batch, STAT_DAMAGED_RECORDS);
+    else
+        batch_add_perf_switch(batch, event, record->misc & PERF_RECORD_MISC_SWITCH_OUT,
+                              record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 }
 
 static void decode_name(const struct session *session, struct batch *batch,
@@ -182,6 +205,8 @@ void record_decode_any(struct session *session, struct record_scratch *scratch, 
         decode_sample(session, scratch, batch, body);
     } else if (record->type == RECORD_COMM || record->type == RECORD_FORK) {
         decode_name(session, batch, record);
+    } else if (record->type == RECORD_SWITCH || record->type == RECORD_SWITCH_CPU_WIDE) {
+        decode_switch(session, batch, record);
     } else if (record->type == RECORD_LOST) {
         cursor_u64(&body);
         batch_lose(batch, record_trailer(session, record->body).cpu, (int64_t)cursor_u64(&body));

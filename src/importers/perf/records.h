@@ -1,10 +1,11 @@
-/* The records of a perf.data file that the kernel wrote: samples, names and losses. */
+/* The records of a perf.data file that the kernel wrote: samples, switches, names, losses. */
 #pragma once
 
 #include "importers/perf/session.h"
 
 struct perf_record {
     uint32_t type;
+    uint16_t misc;
     size_t size;
     struct cursor body;
 };
@@ -24,6 +25,7 @@ static inline enum record_result record_at(struct str bytes, bool big_endian,
         return RECORD_DAMAGED;
     if (record->size > bytes.length)
         return RECORD_PARTIAL;
+    record->misc = (uint16_t)load_number(bytes.at + 4, 2, big_endian);
     record->body = (struct cursor){
         {bytes.at + RECORD_HEADER_BYTES, record->size - RECORD_HEADER_BYTES}, big_endian, false};
     return RECORD_WHOLE;
@@ -41,12 +43,7 @@ struct record_scratch {
     uint64_t callchain[MAX_STACK_FRAMES];
 };
 
-/* The time, CPU and event that close every record but a sample. */
-struct record_trailer {
-    int64_t ts;
-    int32_t cpu;
-};
-
-struct record_trailer record_trailer(const struct session *session, struct cursor body);
+/* The time, CPU and thread that close every record but a sample, as an event with no type. */
+struct event record_trailer(const struct session *session, struct cursor body);
 void record_decode_any(struct session *session, struct record_scratch *scratch, struct batch *batch,
                        const struct perf_record *record);

@@ -7,6 +7,7 @@ enum {
     SMALLEST_ATTR = 48,
     SECTION_BYTES = 16,
     ID_ALL_BIT = 18,
+    WRITE_BACKWARD_BIT = 27,
     MOST_ATTRS = MAX_EVENT_TYPES,
     MOST_IDS = MAX_STRINGS,
 
@@ -26,6 +27,10 @@ static struct perf_id *id_entry(struct session *session, uint64_t id) {
     return entry;
 }
 
+static bool has_flag(const struct session *session, uint64_t flags, int bit) {
+    return flags >> (session->big_endian ? 63 - bit : bit) & 1;
+}
+
 /* An attr may be longer than we know. What we need is at its start. */
 static void add_attr(struct session *session, struct cursor fields, struct cursor ids) {
     struct attr attr = {.type = cursor_u32(&fields)};
@@ -34,8 +39,10 @@ static void add_attr(struct session *session, struct cursor fields, struct curso
     cursor_u64(&fields);
     attr.sample_type = cursor_u64(&fields);
     attr.read_format = cursor_u64(&fields);
-    attr.ids_on_all_records =
-        cursor_u64(&fields) >> (session->big_endian ? 63 - ID_ALL_BIT : ID_ALL_BIT) & 1;
+    uint64_t flags = cursor_u64(&fields);
+    attr.ids_on_all_records = has_flag(session, flags, ID_ALL_BIT);
+    attr.overwrites = has_flag(session, flags, WRITE_BACKWARD_BIT);
+    attr.has_payload = attr.type == PERF_TYPE_TRACEPOINT && attr.sample_type & PERF_SAMPLE_RAW;
     if (session->attrs.count == MOST_ATTRS)
         fail_limit(session->status, "the recording", MOST_ATTRS, "event types");
     if (failed(session->status) || !ARRAY_PUSH(session->status, &session->attrs, attr))
@@ -61,7 +68,7 @@ void session_read_tracing_data(struct session *session, struct batch *batch, str
     if (!batch->trace->symbols.by_address.count)
         symbols_add_table(session->status, &batch->trace->symbols, data.kallsyms);
     ARRAY_FOR_EACH (attr, &session->attrs)
-        if (attr->type == PERF_TYPE_TRACEPOINT)
+        if (attr->has_payload)
             tracepoints_declare(&session->tracepoints, attr->config);
 }
 
@@ -70,6 +77,8 @@ static void read_feature(struct session *session, struct batch *batch, uint64_t 
     struct machine *machine = batch->machine;
     if (feature == FEATURE_TRACING_DATA)
         session_read_tracing_data(session, batch, body.rest);
+    if (feature == FEATURE_DIRECTORY)
+        session->has_parts = cursor_u64(&body) != 0;
     cursor_u32(&body);
     struct str text = str_in_field(body.rest.at, body.rest.length);
     if (feature == FEATURE_RELEASE)
@@ -113,10 +122,6 @@ static void read_features(struct session *session, struct batch *batch, const st
     int count = __builtin_popcountll(features);
     for (int word = 1; word < 4; word++)
         count += __builtin_popcountll(cursor_u64(header));
-    if (features >> FEATURE_DIRECTORY & 1)
-        fail(session->status, TPIMPORT_BAD_INPUT,
-             "this is part of a perf.data directory, which is not supported; record without "
-             "--threads, or import the output of perf script");
     buffer table_bytes = {0}, bytes = {0};
     struct cursor table = {
         seekable_read(file, &table_bytes, session->data_end, (uint64_t)count * SECTION_BYTES),
@@ -132,7 +137,8 @@ static void read_features(struct session *session, struct batch *batch, const st
         bool whole = !place.overrun && offset <= (uint64_t)file->size &&
                      size <= (uint64_t)file->size - offset;
         cut |= !whole;
-        if (feature == FEATURE_TRACING_DATA || (whole && feature <= FEATURE_ARCH))
+        if (feature == FEATURE_TRACING_DATA ||
+            (whole && (feature <= FEATURE_ARCH || feature == FEATURE_DIRECTORY)))
             read_feature(session, batch, feature, read_section(session, file, &section, &bytes));
     }
     if (cut)
@@ -163,7 +169,7 @@ void session_read_file(struct session *session, struct batch *batch, const struc
 
 void session_check_formats(struct session *session) {
     ARRAY_FOR_EACH (attr, &session->attrs)
-        if (attr->type == PERF_TYPE_TRACEPOINT && !session->tracepoints.highest_id)
+        if (attr->has_payload && !session->tracepoints.highest_id)
             fail(session->status, TPIMPORT_BAD_INPUT,
                  "the event formats are missing, so no sample can be decoded: perf writes them "
                  "last, and this file is cut short, or perf was killed");

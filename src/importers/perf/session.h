@@ -15,6 +15,8 @@ enum perf_record_type {
     RECORD_SAMPLE = 9,
     RECORD_MMAP2 = 10,
     RECORD_LOST_SAMPLES = 13,
+    RECORD_SWITCH = 14,
+    RECORD_SWITCH_CPU_WIDE = 15,
     RECORD_LAST_OF_KERNEL = 31,
 
     RECORD_ATTR = 64,
@@ -40,6 +42,8 @@ struct attr {
     uint32_t type;
     uint64_t config, sample_type, read_format;
     bool ids_on_all_records;
+    bool has_payload; /* simpleperf --trace-offcpu samples a tracepoint without it. */
+    bool overwrites;
 };
 
 /* What an id in a record stands for. */
@@ -57,6 +61,9 @@ struct session {
     buffer tracing_bytes;
     buffer parts; /* Of a record that simpleperf had to split. */
     int64_t data_offset, data_end;
+    bool has_parts; /* The samples go on in the other files of a folder. */
+    /* The earliest that is left of each CPU's buffer, where it overwrites itself; or 0. */
+    _Atomic int64_t oldest_kept[MAX_CPUS];
 };
 
 /* Reads the header and the trailer of a file that is not in pipe mode. */

@@ -31,15 +31,28 @@ static bool has_field(const struct body_parser *parser, struct str name) {
     return false;
 }
 
+/* "12", "0xc", "12 [ns]", or "0xffffffff (-1)" under the kernel's trace option `fields`. */
+static bool read_number(struct str text, int64_t *number) {
+    struct str word = str_take_word(&text);
+    int64_t decimal;
+    if (!str_to_integer(word, number))
+        return false;
+    if (!str_starts(word, STR("0x")) || !str_take(&text, STR(" (")))
+        return !text.length || (str_starts(text, STR(" [")) && str_ends(text, STR("]")));
+    if (!str_take_decimal(&text, &decimal) || !str_equal(text, STR(")")))
+        return false;
+    *number = decimal < 0 ? decimal : *number;
+    return true;
+}
+
 static struct value value_of(struct str key, struct str text) {
     text = str_trim_end(text);
     if (str_ends(text, STR(",")))
         text.length--;
-    struct str unit = text;
-    struct str word = str_take_word(&unit);
+    else if (str_ends(text, STR(" ==>")))
+        text.length -= strlen(" ==>");
     int64_t number;
-    if (str_ends(key, STR("comm")) || !str_to_integer(word, &number) ||
-        (unit.length && !(str_starts(unit, STR(" [")) && str_ends(unit, STR("]")))))
+    if (str_ends(key, STR("comm")) || !read_number(text, &number))
         return text_value(text);
     return int_value(field_role_of(key) == ROLE_DEVICE ? device_from_kernel(number) : number);
 }
@@ -256,7 +269,8 @@ enum body_result body_parse(struct body_parser *parser, const struct line *line,
     event->values = parser->values;
 
     struct str stack_name = stack_event_name(name, text);
-    if (stack_name.at && !key_at(text).length) {
+    if (stack_name.at &&
+        (!key_at(text).length || frames_add_array(status, &parser->frames, text))) {
         frames_add_ftrace_line(status, &parser->frames, text);
         *lines_taken += frames_take(status, &parser->frames, following, frames_add_ftrace_line);
         add_field(parser, STR("caller"), bytes_value(VALUE_FRAMES, buffer_str(&parser->frames)));

@@ -1,5 +1,7 @@
 #include "importers/text/frames.h"
 
+#include <sys/param.h>
+
 #include "importers/text/line.h"
 
 static bool add_frame(struct status *status, buffer *frames, struct str name) {
@@ -16,13 +18,14 @@ static bool add_address(struct status *status, buffer *frames, struct str digits
     return buffer_append(status, frames, STR("0x")) && add_frame(status, frames, digits);
 }
 
-/* "name", "name (ffff8100)", "name+0x1/0x2 [module]", "<7f00>" or "0xffff8100". */
+/* "name", "name (ffff8100)", "name <ffff8100>", "name+0x1/0x2 [module]", "<7f00>" or "0xffff81". */
 static bool add_ftrace_frame(struct status *status, buffer *frames, struct str line) {
     line = str_trim_end(str_trim_start(line));
-    if (str_ends(line, STR(")")) && !str_starts(line, STR("("))) {
-        const char *opening = memrchr(line.at, '(', line.length);
+    if (str_ends(line, STR(")")) || str_ends(line, STR(">"))) {
+        const char *opening = memrchr(line.at, str_ends(line, STR(")")) ? '(' : '<', line.length);
         int64_t address;
-        if (opening && str_to_hex(str_between(opening + 1, str_end(line) - 1), &address))
+        if (opening && opening > line.at &&
+            str_to_hex(str_between(opening + 1, str_end(line) - 1), &address))
             line = str_trim_end(str_between(line.at, opening));
     }
     if (line.length > 2 && (*line.at == '<' || *line.at == '('))
@@ -50,14 +53,35 @@ bool frames_add_ftrace_line(struct status *status, buffer *frames, struct str li
     return add_ftrace_frame(status, frames, line);
 }
 
+/* "size=13 caller=ARRAY[ce, ca, ...]". A kernel address shows its byte order by its leading ones.
+ */
+bool frames_add_array(struct status *status, buffer *frames, struct str text) {
+    enum { WORD = 8, DIGITS = 2 * WORD };
+    int64_t depth;
+    if (!str_take(&text, STR("size=")) || !str_take_decimal(&text, &depth) ||
+        !str_take(&text, STR(" caller=ARRAY[")))
+        return false;
+    for (depth = MIN(depth, MAX_STACK_FRAMES); depth > 0 && text.length >= 4 * WORD - 1; depth--) {
+        char digits[DIGITS];
+        for (size_t byte = 0; byte < WORD; byte++, text = str_after(text, strlen("ff, ")))
+            memcpy(&digits[DIGITS - 2 - 2 * byte], text.at, 2);
+        if (memcmp(digits, "ffff", 4) != 0)
+            break;
+        add_address(status, frames, (struct str){digits, DIGITS});
+    }
+    return frames->count > 0;
+}
+
 /* "ffff8100 name+0x1 (object)", where the name may be "[unknown]" or hold spaces. */
 bool frames_add_perf_line(struct status *status, buffer *frames, struct str line) {
     struct str rest = line, digits = str_take_word(&rest);
     struct line event;
     int64_t address;
-    if (!line.length || !is_blank(*line.at) || !str_to_hex(digits, &address) ||
-        (*line.at != '\t' && line_parse(line, &event)))
+    if (!digits.length || !is_blank(*line.at) || (*line.at != '\t' && line_parse(line, &event)))
         return false;
+    /* With -F +srcline, each frame's place in the source follows it. */
+    if (!str_to_hex(digits, &address))
+        return frames->count && *line.at == ' ';
     rest = str_trim_end(rest);
     if (str_ends(rest, STR(")")))
         for (size_t i = rest.length - 1; i > 0; i--)

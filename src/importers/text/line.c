@@ -64,13 +64,26 @@ static inline size_t flags_width(struct str text) {
     return width;
 }
 
+/* The kernel's latency layout counts from the trace's start, and marks long pauses: "1234us+". */
+static bool drop_microseconds(struct str *text, struct line *line) {
+    struct str rest = str_first(*text, text->length - 1);
+    if (!last(*text) || !strchr(" +!#*@$", last(*text)) || !drop(&rest, 's') || !drop(&rest, 'u'))
+        return false;
+    struct str digits = drop_digits(&rest);
+    if (!digits.length || digits.length > 15)
+        return false;
+    line->ts = number_of(digits) * 1000;
+    *text = rest;
+    return true;
+}
+
 /* Returns the number of decimals, or -1. */
 static int drop_timestamp(struct str *text, struct line *line) {
     static const int64_t SCALE[] = {0,     100000000, 10000000, 1000000, 100000,
                                     10000, 1000,      100,      10,      1};
     struct str fraction = drop_digits(text);
     if (!fraction.length)
-        return -1;
+        return drop_microseconds(text, line) ? 0 : -1;
     line->has_bare_counter = !drop(text, '.');
     if (line->has_bare_counter)
         return 0;
@@ -85,6 +98,22 @@ static int drop_timestamp(struct str *text, struct line *line) {
     fraction = str_first(fraction, 9);
     line->ts = number_of(seconds) * 1000000000 + number_of(fraction) * SCALE[fraction.length];
     return (int)fraction.length;
+}
+
+/* The wall-clock time that perf script -F +tod adds. */
+static void drop_time_of_day(struct str *text) {
+    const struct str shape = STR("0000-00-00 00:00:00.");
+    struct str rest = *text;
+    if (drop_digits(&rest).length < 6 || rest.length < shape.length)
+        return;
+    rest.length -= shape.length;
+    for (size_t i = 0; i < shape.length; i++) {
+        char c = rest.at[rest.length + i];
+        if ((is_digit(c) ? '0' : c) != shape.at[i])
+            return;
+    }
+    drop_spaces(&rest);
+    *text = rest;
 }
 
 /* Kernels differ in which place holds the interrupt flag, but no other flag is an h or an s. */
@@ -113,7 +142,7 @@ static bool drop_bracketed_cpu(struct str *text, struct line *line) {
     return true;
 }
 
-/* "[001]", "[001] d..2", or "1d..2" in the latency layout. */
+/* "[001]" or "[001] d..2". The latency layout has "1d..2", or "1-0x9" with trace-cmd report -R. */
 static bool drop_cpu_and_flags(struct str *text, struct line *line) {
     size_t width = flags_width(*text);
     struct str flags = str_after(*text, text->length - width);
@@ -121,6 +150,12 @@ static bool drop_cpu_and_flags(struct str *text, struct line *line) {
     drop_spaces(&rest);
     if (width > WIDEST_FLAGS)
         return false;
+    int64_t bits;
+    if (last(rest) == '-' && str_starts(flags, STR("0x")) && str_to_hex(flags, &bits)) {
+        *text = str_first(rest, rest.length - 1);
+        line->context = context_of_flags((uint64_t)bits);
+        return drop_number(text, &line->cpu);
+    }
     if (!drop_bracketed_cpu(&rest, line)) {
         int64_t cpu;
         if (!width || !is_digit(*flags.at) || !str_take_decimal(&flags, &cpu) ||
@@ -208,6 +243,7 @@ static bool parse_at(struct str text, const char *colon, struct line *line) {
     if (decimals < 0)
         return false;
     drop_spaces(&rest);
+    drop_time_of_day(&rest);
     bool has_cpu = drop_cpu_and_flags(&rest, line);
     drop_spaces(&rest);
     drop_tgid(&rest, line);
@@ -229,6 +265,26 @@ static bool parse_at(struct str text, const char *colon, struct line *line) {
     return true;
 }
 
+/* function_graph prints an event as a C comment, after "time | cpu) [comm-tid |] ... |". */
+static bool parse_graph_comment(struct str text, struct line *line) {
+    const char *opening = str_ends(text, STR(" */")) ? str_find(text, STR(" /* ")) : NULL;
+    if (!opening || str_end(text) - opening < (int)strlen(" /*  */"))
+        return false;
+    *line = (struct line){
+        .tid = -1, .tgid = -1, .body = str_between(opening + strlen(" /* "), str_end(text) - 3)};
+    struct str columns = str_between(text.at, opening);
+    struct str time = str_trim_end(str_take_until(&columns, '|'));
+    struct str cpu = str_take_until(&columns, ')');
+    if (drop_timestamp(&time, line) < 6 || !drop_number(&cpu, &line->cpu))
+        return false;
+    /* The name is cut to fit its column, so only the tid is of use. */
+    struct str task = str_trim_end(str_take_until(&columns, '|'));
+    int32_t tid;
+    if (drop_number(&task, &tid) && drop(&task, '-'))
+        line->tid = valid_tid(tid);
+    return true;
+}
+
 static const char *next_colon(struct str text, const char *from) {
     const char *end = str_end(str_first(text, LONGEST_HEADER));
     return from < end ? memchr(from, ':', (size_t)(end - from)) : NULL;
@@ -241,7 +297,7 @@ bool line_parse(struct str text, struct line *line) {
     while (colon && !parse_at(text, colon, line))
         colon = next_colon(text, colon + 1);
     if (!colon)
-        return false;
+        return parse_graph_comment(text, line);
     /* A header this short could be a thread's name that imitates one. */
     if (colon - (line->comm.length ? line->comm.at : text.at) <= LONGEST_COMM) {
         struct line later;

@@ -81,14 +81,16 @@ static bool read_listed(struct batch *batch, struct str text, enum listing listi
 
 bool note_read(struct batch *batch, struct str text, enum listing *listing) {
     static const char *const CHATTER[] = {
-        "TRACE:", "capturing trace", "version = ", "cpus=", "PROCESS DUMP", "CGROUP DUMP", NULL};
+        "TRACE:",      "capturing trace",       "version = ", "cpus=", "PROCESS DUMP",
+        "CGROUP DUMP", "PERF_RECORD_FINISHED_", NULL};
     text = str_trim_start(text);
     if (str_starts(text, STR("#"))) {
         read_comment(batch, text);
         return true;
     }
     if (!text.length || str_starts_any(text, CHATTER) || read_loss(batch, text) ||
-        (str_starts(text, STR("CPU ")) && str_ends(text, STR(" is empty"))))
+        (str_starts(text, STR("CPU ")) && str_ends(text, STR(" is empty"))) ||
+        (str_starts(text, STR("CPU:")) && str_ends(text, STR(" [SUBBUFFER START]"))))
         return true;
     enum listing headed = listing_headed_by(text);
     if (headed != NO_LISTING)
@@ -103,5 +105,13 @@ bool note_read_perf_record(struct batch *batch, const struct line *line) {
         return false;
     if (str_take(&text, STR("LOST lost ")) && str_take_decimal(&text, &count))
         batch_lose(batch, line->cpu, count);
+    if (str_starts(str_take_word(&text), STR("SWITCH"))) {
+        bool is_out = str_equal(str_take_word(&text), STR("OUT"));
+        batch_add_name(batch, line->ts, line->tid, -1, line->comm);
+        batch_add_perf_switch(
+            batch,
+            (struct event){.ts = line->ts, .cpu = line->cpu, .tid = line->tid, .tgid = line->tgid},
+            is_out, str_equal(str_take_word(&text), STR("preempt")));
+    }
     return true;
 }

@@ -8,7 +8,7 @@ enum { RECENT_NAMES = 256 };
 struct text {
     struct reader reader;
     buffer carried; /* Lines read with one piece that belong to the next. */
-    atomic_bool has_header, has_bare_counter;
+    atomic_bool has_header, has_bare_counter, has_untimed_switch;
 };
 
 struct text_scratch {
@@ -129,8 +129,11 @@ static void decode(struct reader *reader, struct piece *piece) {
         if (str_starts(bytes, STR("# ")) || !line_parse(bytes, &line)) {
             if (note_opens_trace(bytes))
                 text->has_header = true;
-            if (!note_read(batch, bytes, &scratch->listing))
-                batch_note(batch, has_line_end ? STAT_UNPARSED_LINES : STAT_TRUNCATED);
+            if (note_read(batch, bytes, &scratch->listing))
+                continue;
+            batch_note(batch, has_line_end ? STAT_UNPARSED_LINES : STAT_TRUNCATED);
+            if (str_find(bytes, STR("sched_switch: ")))
+                text->has_untimed_switch = true;
         } else if (line.has_bare_counter) {
             text->has_bare_counter = true;
             batch_note(batch, STAT_UNPARSED_LINES);
@@ -150,6 +153,10 @@ static void finish(struct reader *reader, struct piece *piece) {
         fail(reader->status, TPIMPORT_BAD_INPUT,
              "its timestamps are a bare counter (trace_clock counter, uptime or x86-tsc), not "
              "time; record with a clock such as local, mono or boot");
+    else if (text->has_untimed_switch)
+        fail(reader->status, TPIMPORT_BAD_INPUT,
+             "its events have no column of time in seconds; set the trace option context-info "
+             "(and funcgraph-abstime for function_graph), and clear verbose");
     else if (!text->has_header)
         fail(reader->status, TPIMPORT_BAD_INPUT,
              "not a trace: no line in it is an event of ftrace or perf script");

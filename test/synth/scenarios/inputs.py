@@ -40,6 +40,8 @@ def text_forms():
         "b-20 [002] 1.000011: sched_switch: something else",
         "b-20 [002] 1.000012: block_rq_issue: 8,0 R 4096 () 16 + 8 be,0,4 [a [b]]",
         "b-20 [002] 1.000013: mm_vmscan: order=0 gfp=GFP_KERNEL|X, nr=0x10",
+        "b-20 [002] 1.000013: sched_switch: prev_comm=b prev_pid=20 prev_state=D ==> next_comm=c next_pid=30",
+        "CPU:2 [SUBBUFFER START]",
         ":-1 -1 [002] 1.000014: 250000 cpu-clock:pppH: ffffffff8100 native_halt+0x2 (vmlinux)")
 
 

@@ -1,0 +1,1 @@
+SELECT name, value FROM stats WHERE value AND severity != 'info';
