@@ -131,6 +131,13 @@ class Usage(Case):
         self.assertEqual(*(rows(db, "SELECT ts, name FROM ftrace_event WHERE cpu = 1")
                            for db in (self.out, self.folder / "file.db")))
 
+    def test_the_state_encoding_is_named_only_on_evidence(self):
+        for scenario, encoding in ((sched.states_3_10, "raw mask"), (sched.states_6_1, "one bit"),
+                                   (sched.states_as_index, "index"), (sched.states_too_high, "one bit too high"),
+                                   (sched.early_waking, "as printed")):
+            self.assertEqual(rows(self.imported(FORMATS["ftrace"](scenario())),
+                                  "SELECT str_value FROM metadata WHERE name = 'task_state_encoding'"), [(encoding,)])
+
     def test_arch_names_the_syscalls(self):
         trace = self.write("a-1 [000] 1.000000: sys_enter: NR 63 (0, 0, 0, 0, 0, 0)\n")
         for options, name in (([], None), (["--arch", "arm64"], "read"), (["--arch", "x86_64"], "uname")):

@@ -129,6 +129,7 @@ static enum state_sign sign_of(unsigned bits) {
     case 7:
         return SIGN_ONLY_AS_INDEX;
     case RAW_WAKEKILL | BIT_D:
+    case LETTER_K | BIT_D:
     case RAW_PARKED:
         return SIGN_BEFORE_4_14;
     case RAW_NOLOAD:
@@ -146,9 +147,11 @@ static enum state_sign sign_of(unsigned bits) {
 void state_census_count(struct state_census *census, enum task_kind who,
                         const struct value *state) {
     census->count[who][sign_of(bits_of(state))]++;
+    census->has_letters |= state->kind == VALUE_TEXT;
 }
 
 void state_census_merge(struct state_census *census, const struct state_census *more) {
+    census->has_letters |= more->has_letters;
     for (int who = 0; who < TASK_KIND_COUNT; who++)
         for (int sign = 0; sign < SIGN_COUNT; sign++)
             census->count[who][sign] += more->count[who][sign];
@@ -205,8 +208,10 @@ struct state_encoding state_encoding_pick(const struct state_census *census, con
                                                             : seen(census, SIGN_SINCE_3_9) > 0,
                                       .fixed_letters = seen(census, SIGN_LONE_W) > 0};
     bool may_be_wrong = !version || (version >= VERSION(4, 14) && version < VERSION(4, 20));
+    /* Every kernel prints a preemption as R+, whichever bit it is. */
     int64_t new_signs =
-        seen(census, SIGN_BIT_7) + seen(census, SIGN_BIT_8) + seen(census, SIGN_EXIT_SINCE_4_14);
+        seen(census, SIGN_BIT_7) + seen(census, SIGN_EXIT_SINCE_4_14) +
+        (census->has_letters ? seen(census, SIGN_LONE_W) : seen(census, SIGN_BIT_8));
     int64_t old_signs = seen(census, SIGN_BEFORE_4_14) + seen(census, SIGN_SINCE_3_9);
     bool is_new = new_signs > old_signs;
     if (format_has_idle >= 0)
@@ -218,6 +223,8 @@ struct state_encoding state_encoding_pick(const struct state_census *census, con
         encoding.scheme = SCHEME_TOO_HIGH;
     else if (may_be_wrong && format_has_idle && is_index(census))
         encoding.scheme = SCHEME_INDEX;
+    else if (!version && format_has_idle < 0 && !new_signs && !old_signs && census->has_letters)
+        encoding.scheme = SCHEME_AS_PRINTED;
     else
         encoding.scheme = is_new ? SCHEME_ONE_BIT : SCHEME_RAW;
     return encoding;
@@ -226,6 +233,7 @@ struct state_encoding state_encoding_pick(const struct state_census *census, con
 const char *state_scheme_name(enum state_scheme scheme) {
     static const char *const NAMES[] = {[SCHEME_ONE_BIT] = "one bit",
                                         [SCHEME_RAW] = "raw mask",
+                                        [SCHEME_AS_PRINTED] = "as printed",
                                         [SCHEME_INDEX] = "index",
                                         [SCHEME_TOO_HIGH] = "one bit too high"};
     return NAMES[scheme];
@@ -317,7 +325,7 @@ enum task_state task_state_decode(struct state_encoding encoding, const struct v
         bits = letters_of_too_high(bits, comm);
     else if (encoding.scheme == SCHEME_INDEX)
         bits = letters_of_index(bits);
-    else if (encoding.scheme == SCHEME_RAW && is_number)
+    else if (encoding.scheme != SCHEME_ONE_BIT && is_number)
         bits = letters_of_raw(bits, encoding.has_parked);
     return state_of_letters(bits);
 }

@@ -51,13 +51,15 @@ enum state_sign {
 
 struct state_census {
     int64_t count[TASK_KIND_COUNT][SIGN_COUNT];
+    bool has_letters;
 };
 
 enum state_scheme {
-    SCHEME_ONE_BIT,  /* 4.14 on. */
-    SCHEME_RAW,      /* Before 4.14. */
-    SCHEME_INDEX,    /* Early 4.14, against its own format. */
-    SCHEME_TOO_HIGH, /* Some 4.14 to 4.19: every bit is one place up. */
+    SCHEME_ONE_BIT,    /* 4.14 on. */
+    SCHEME_RAW,        /* Before 4.14. */
+    SCHEME_AS_PRINTED, /* Letters that could be of either. */
+    SCHEME_INDEX,      /* Early 4.14, against its own format. */
+    SCHEME_TOO_HIGH,   /* Some 4.14 to 4.19: every bit is one place up. */
 };
 
 struct state_encoding {

@@ -13,7 +13,6 @@ static const struct {
 } UNREAD_FORMATS[] = {
     {MAGIC("SQLite format 3\0"), "an SQLite database, not a trace; the trace comes first and the "
                                  "database second"},
-    {MAGIC("PERFFILE"), "a perf.data file of version 1, which is not supported"},
     {MAGIC("SIMPLEPERF"), "a simpleperf report; import the perf.data that it came from"},
     {MAGIC("\x10\x00\x04\x46\x78\x54\x16\x00"), "a Fuchsia trace, which is not supported"},
     {MAGIC("\xc1\x1f\xfc\xc1"), "an LTTng (CTF) trace, which is not supported"},

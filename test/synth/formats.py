@@ -39,6 +39,7 @@ WITH_FLAGS = {
     "perf-pipe": partial(perf_data, pipe=True, attr_size=200),
     "perf-zstd": partial(perf_data, compression=COMPRESSED),
     "perf-zstd2-be": partial(perf_data, compression=COMPRESSED2, pipe=True, order=">"),
+    "perf-version1-be": partial(perf_data, version=1, attr_size=64, order=">"),
     "simpleperf": partial(perf_data, simpleperf=True, attr_size=112),
 }
 WITHOUT_FLAGS = {

@@ -73,7 +73,8 @@ def compressed(machine, data, kind):
 
 
 def perf_data(trace, pipe=False, compression=0, order="<", attr_size=128, simpleperf=False,
-              tid_offset=0, round_size=ROUND, payloads=True, overwrite=False, in_folder=False):
+              tid_offset=0, round_size=ROUND, payloads=True, overwrite=False, in_folder=False,
+              version=2):
     """perf leaves the symbols out. They are put in here, so that one file is enough."""
     machine = Machine(order)
     names = list(dict.fromkeys(event.name for event in trace.events))
@@ -87,7 +88,7 @@ def perf_data(trace, pipe=False, compression=0, order="<", attr_size=128, simple
     data = b"".join(samples(machine, trace, events, tid_offset, round_size))
     if compression:
         data = compressed(machine, data, compression)
-    magic = machine.pack("Q", int.from_bytes(b"PERFILE2", "little"))
+    magic = machine.pack("Q", int.from_bytes(b"PERFILE2", "little")) if version == 2 else b"PERFFILE"
     if pipe:
         return b"".join([
             magic, machine.pack("Q", 16),

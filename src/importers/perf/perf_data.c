@@ -28,15 +28,17 @@ struct perf_scratch {
 };
 
 static bool recognise(struct str head) {
-    return str_starts(head, STR("PERFILE2")) || str_starts(head, STR("2ELIFREP"));
+    static const char *const MAGICS[] = {"PERFILE2", "2ELIFREP", "PERFFILE", NULL};
+    return str_starts_any(head, MAGICS);
 }
 
 static void open_file(struct reader *reader, struct piece *piece) {
     struct perf_data *perf = (struct perf_data *)reader;
     struct cursor header = {.rest = stream_peek(reader->stream, PIPE_HEADER_BYTES)};
     perf->session.status = reader->status;
-    perf->session.big_endian = header.big_endian = *header.rest.at == '2';
     cursor_u64(&header);
+    /* Version 1 has one magic number for both byte orders, so we go by the header's small size. */
+    perf->session.big_endian = header.big_endian = str_starts(header.rest, STR("\0"));
     perf->is_pipe = cursor_u64(&header) == PIPE_HEADER_BYTES;
     if (perf->is_pipe) {
         perf->plain.offset = stream_skip(reader->stream, PIPE_HEADER_BYTES);
