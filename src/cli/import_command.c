@@ -1,5 +1,6 @@
 /* Runs the library for any command, with progress, warnings and signals; and `tpimport TRACE
  * OUT.db`. */
+#include <fcntl.h>
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
@@ -79,6 +80,12 @@ static bool is_watched(const struct arguments *arguments) {
     return !arguments->is_quiet && isatty(STDERR_FILENO);
 }
 
+/* A pipe of the default size makes both ends wait for each other. It is no harm if this fails. */
+static int read_standard_input(struct tpimport *import) {
+    fcntl(STDIN_FILENO, F_SETPIPE_SZ, 1024 * 1024);
+    return tpimport_read_fd(import, STDIN_FILENO, "standard input");
+}
+
 int import_trace(const struct arguments *arguments, const char *trace, const char *path,
                  sqlite3 *db) {
     struct progress progress = {0};
@@ -92,8 +99,8 @@ int import_trace(const struct arguments *arguments, const char *trace, const cha
     catch_signals(stop_import);
     int result = path ? tpimport_output_path(import, path) : tpimport_output_db(import, db);
     if (result == TPIMPORT_OK)
-        result = strcmp(trace, "-") ? tpimport_read_path(import, trace)
-                                    : tpimport_read_fd(import, STDIN_FILENO, "standard input");
+        result =
+            strcmp(trace, "-") ? tpimport_read_path(import, trace) : read_standard_input(import);
     erase_progress(&progress);
     catch_signals(SIG_DFL);
     /* Everything is cleaned up by now. Dying of the signal lets a shell script stop too. */

@@ -15,7 +15,8 @@ from pathlib import Path
 TEST = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(TEST))
 
-from synth import FORMATS, Trace  # noqa: E402
+from synth import FORMATS, GROUPS, Trace  # noqa: E402
+from synth.model import PERF_SWITCH  # noqa: E402
 from synth.scenarios import SCENARIOS  # noqa: E402
 
 TARGETS = {
@@ -23,25 +24,32 @@ TARGETS = {
     "text": r"(ftrace|report|script)[^+]*",
     "trace.dat": r"dat[^+]*",
     "perf.data": r"(perf|perf-.*|simpleperf)",
-    "compression": r".*\+(gzip|gzip-members|zstd|xz|atrace-z)",
+    "compression": r".*\+(gzip|gzip-members|zstd|xz|atrace-z.*|cr)",
     "archive": r".*\+(zip|tar-gzip)",
-    "html": r".*html",
+    "html": r".*html.*",
     "utf16": r".*utf16..",
 }
 LONGEST_SEED = 40_000
 
 
 def target_of_file(data):
-    return "html" if data.startswith(b"<!") else "perfetto" if data[0] == 10 else "text"
+    starts = {b"<!": "html", b"\n": "perfetto", b"PERF": "perf.data", b"\x17": "trace.dat"}
+    return next((target for start, target in starts.items() if data.startswith(start)), "text")
+
+
+def formats_for(trace, target):
+    only_perf = any(event.name == PERF_SWITCH for event in trace.events)
+    return [name for name in (GROUPS["perf-records"] if only_perf else FORMATS)
+            if re.fullmatch(TARGETS[target], name)]
 
 
 def write_seeds(target, folder):
     folder.mkdir(parents=True, exist_ok=True)
-    formats = [name for name in FORMATS if re.fullmatch(TARGETS[target], name)]
     for index, (name, generate) in enumerate(SCENARIOS.items()):
         trace = generate() if name != "sched.long_states" else None
         if isinstance(trace, Trace):
-            for turn in range(3):
+            formats = formats_for(trace, target)
+            for turn in range(3 if formats else 0):
                 chosen = formats[(3 * index + turn) % len(formats)]
                 (folder / f"{name}.{chosen}").write_bytes(FORMATS[chosen](trace)[:LONGEST_SEED])
         elif trace and target_of_file(trace) == target:

@@ -51,6 +51,8 @@ static const struct {
      "comm={parent_comm:c} pid={parent_pid:d} child_comm={child_comm:c} child_pid={child_pid:d}"},
     {"sched_process_fork", "parent_comm={parent_comm:c} parent_pid={parent_pid:d} "
                            "child_comm={child_comm:c} child_pid={child_pid:d}"},
+    {"sched_process_fork",
+     "parent {parent_comm:c}:{parent_pid:d} child {child_comm:c}:{child_pid:d}"},
     {"sched_process_exec", "filename={filename:s} pid={pid:d} old_pid={old_pid:d}"},
 
     {"tracing_mark_write 0", "{buf:s}"},

@@ -37,6 +37,7 @@ def text_forms():
         "caller=f2fs_wait+0x4/0x8 [f2fs] delay=12",
         "b-20 [002] .... 1.000009: sched_blocked_reason: pid=30 io_wait=0 caller=0xffffffc0001",
         "b-20 [002] 1.000010: sched_switch: task b:20 [120] (S) ==> swapper:0 [140]",
+        "b-20 [002] 1.000010: sched_process_fork: parent b:20 child b:21",
         "b-20 [002] 1.000011: sched_switch: something else",
         "b-20 [002] 1.000012: block_rq_issue: 8,0 R 4096 () 16 + 8 be,0,4 [a [b]]",
         "b-20 [002] 1.000013: mm_vmscan: order=0 gfp=GFP_KERNEL|X, nr=0x10",
