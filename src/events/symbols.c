@@ -54,10 +54,9 @@ void symbols_add_id(struct status *status, struct symbols *symbols, int64_t key,
                          (struct symbol){.key = (uint64_t)key, .name = *offset});
 }
 
-/* Of several names for one address, look-ups find the first listed, as the kernel's own do. */
 static int compare_symbols(const void *left, const void *right) {
     const struct symbol *a = left, *b = right;
-    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(b->name, a->name);
+    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->name, b->name);
 }
 
 void symbols_sort(struct symbols *symbols) {

@@ -58,8 +58,10 @@ static void end_run(struct tracker *tracker, struct occurrence *occurrence, stru
         prev->priority = priority;
     if (prev->phase == PHASE_RUNNING && prev->cpu == occurrence->event->cpu)
         state_end(tracker, prev, state);
-    else
+    else if (expected || occurrence->event->cpu < 0)
         state_miss_end(tracker, prev);
+    else /* The recording of this CPU has only just begun. */
+        state_cut(tracker, prev);
 }
 
 static enum phase phase_after(enum task_state state) {

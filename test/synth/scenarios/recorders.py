@@ -41,14 +41,14 @@ def off_cpu_profile():
 
 
 def reads_then_exit():
-    """app waits 100 us six times, and exits. svc keeps the trace going for a second more."""
+    """app waits 100 us eight times, and exits. svc keeps the trace going for a second more."""
     t = Trace(NAMES)
     t.start(0, 1)
-    for us in range(0, 6000, 1000):
+    for us in range(0, 8000, 1000):
         t.switch(us, 0, APP)
         t.switch(us + 900, 0, HOG, "D", [*IO_STACK, "filemap_read"])
         t.switch(us + 950, 0, 0, "S")
-    t.switch(6000, 0, APP)
+    t.switch(8000, 0, APP)
     t.switch(999_000, 1, SVC)
     t.switch(1_000_000, 1, 0, "S")
     return t
@@ -61,6 +61,18 @@ def some_tasks():
 
 def some_tasks_with_switch_records():
     return only(with_switch_records(reads_then_exit()), lambda event: event.tid in (APP, SVC))
+
+
+def cpu_by_cpu_start():
+    """perf hops over the CPUs to start each. Nothing is missed after that, so app's wait is open."""
+    t = Trace(NAMES)
+    for cpu in range(8):
+        t.running[cpu] = SVC
+        t.switch(cpu, cpu, 0, "S")
+    t.switch(100, 0, APP)
+    t.switch(200, 0, 0, "D", [*IO_STACK, "filemap_read"])
+    t.switch(1200, 1, SVC)
+    return t
 
 
 def overwriting_buffers():
@@ -82,13 +94,12 @@ def instances_on_two_clocks():
 
 
 def aliased_symbols():
-    """The kernel lists its preferred name first; System.map sorts by name."""
+    """The start of a section shares its address with the first function there."""
     t = Trace(NAMES)
     t.running[0] = APP
     t.switch(0, 0, 0, "D", ["__schedule", "schedule_timeout", "io_schedule_timeout", "dio_await"])
     t.switch(100, 0, APP)
-    t.symbols = ({"__sched_text_start": t.address("io_schedule_timeout")} | t.symbols
-                 | {"dio_alias": t.address("dio_await")})
+    t.symbols["__sched_text_start"] = t.address("io_schedule_timeout")
     return t
 
 
@@ -104,5 +115,5 @@ def section_start_as_a_frame():
 
 
 SCENARIOS = [redundant_switch_records, switch_records_alone, off_cpu_profile, some_tasks,
-             some_tasks_with_switch_records, overwriting_buffers, instances_on_two_clocks,
-             aliased_symbols, section_start_as_a_frame]
+             some_tasks_with_switch_records, cpu_by_cpu_start, overwriting_buffers,
+             instances_on_two_clocks, aliased_symbols, section_start_as_a_frame]
