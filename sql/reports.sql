@@ -22,7 +22,8 @@ SELECT count(*) AS waits, coalesce(sum(dur), 0) AS total_dur,
   (SELECT coalesce(sum(dur), 0) FROM blocked WHERE io_wait IS NULL) AS unexplained_dur,
   EXISTS (
     SELECT 1 FROM metadata WHERE name = 'recorded_event' AND str_value = 'sched_switch'
-  ) AS has_evidence
+  ) AND NOT EXISTS (SELECT 1 FROM blocked WHERE io_wait IS NULL AND dur IS NULL) AS has_evidence,
+  count(dur) AS measured_waits
 FROM (
   SELECT ts, dur,
     max(ts + dur) OVER (ORDER BY ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS covered
@@ -34,7 +35,7 @@ SELECT coalesce(name, ':' || tid) AS thread, tid, own AS iowait_dur,
   own * 1.0 / sum(own) OVER () AS share, waits, mean AS avg_dur, longest AS max_dur,
   behind AS indirect_dur
 FROM (
-  SELECT utid, coalesce(sum(own), 0) AS own, sum(waits) AS waits, max(mean) AS mean,
+  SELECT utid, sum(own) AS own, sum(waits) AS waits, max(mean) AS mean,
     max(longest) AS longest, sum(behind) AS behind
   FROM (
     SELECT utid, total_dur AS own, count AS waits, avg_dur AS mean, max_dur AS longest,
@@ -126,7 +127,7 @@ WITH
   ),
   unexplained AS MATERIALIZED (
     SELECT sum(dur) FILTER (WHERE io_wait IS NULL) AS dur, sum(dur) AS of_dur,
-      count(io_wait) AS explained
+      count(io_wait) AS explained, count(*) AS waits, count(*) - count(dur) AS unmeasured
     FROM blocked
   ),
   lost AS MATERIALIZED (SELECT count(*) AS gaps, sum(count) AS events FROM data_loss),
@@ -143,6 +144,10 @@ WITH
         END
       ELSE printf('Whether %.3f s more of blocked time was I/O.', dur / 1e9) END, NULL
     FROM unexplained WHERE dur * 10 > of_dur AND (explained = 0 OR 'sched_stat_iowait' NOT IN recorded)
+    UNION ALL
+    SELECT 6, printf('How long %d of %d blocked waits took: their ends are missing, as when only ' ||
+      'some tasks are recorded.', unmeasured, waits), NULL
+    FROM unexplained, lost WHERE unmeasured * 10 > waits AND NOT gaps
     UNION ALL
     SELECT 3, 'The file, for ' || part || ' of the iowait: no file events cover it.', NULL
     FROM missing WHERE aspect = 'file'
@@ -257,7 +262,12 @@ WHERE utid IN chosen AND dur > 0 AND ts <= end_ts AND ts + dur > start_ts
 ORDER BY dur DESC, ts LIMIT min(:top, 1000);
 
 -- query: cpus
-SELECT cpu, running_dur, idle_dur, running_dur * 1.0 / (running_dur + idle_dur) AS busy FROM cpu_time;
+-- A recording of some tasks shows their runs, but not that the CPU was idle in between.
+SELECT cpu, running_dur, CASE WHEN is_whole THEN idle_dur END AS idle_dur,
+  CASE WHEN is_whole THEN running_dur * 1.0 / (running_dur + idle_dur) END AS busy
+FROM (
+  SELECT *, idle_dur OR running_dur * 2 >= end_ts - start_ts AS is_whole FROM cpu_time, trace_bounds
+);
 
 -- query: tasks
 WITH

@@ -1,5 +1,4 @@
-/* A report as a person reads it: what the trace is, the verdict, the tables, and what is missing.
- */
+/* A report as a person reads it: the trace, the verdict, the tables, and what is missing. */
 #include "cli/display.h"
 #include "cli/report.h"
 
@@ -29,6 +28,11 @@ static void print_total(const struct table *total, int64_t trace_dur) {
         puts(table_int(total, 0, "unexplained_dur") || !table_int(total, 0, "has_evidence")
                  ? "\nThe trace shows no wait on I/O, but it cannot rule one out."
                  : "\nNo thread waited on I/O. It is not the problem here.");
+        return;
+    }
+    if (!table_int(total, 0, "measured_waits")) {
+        printf("\nI/O wait: %s wait%s, of unknown length.\n", show_count(waits).text,
+               plural(waits));
         return;
     }
     printf("\nI/O wait: %s of thread time, in %s wait%s.\n",

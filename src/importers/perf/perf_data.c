@@ -46,10 +46,9 @@ static void open_file(struct reader *reader, struct piece *piece) {
         session_read_file(&perf->session, &piece->batch, &perf->file);
         perf->plain.offset = perf->read_offset = perf->session.data_offset;
         if (perf->session.has_parts && !reader->stream->source->folder->part_count)
-            fail(
-                reader->status, TPIMPORT_BAD_INPUT,
-                "this is the first file of a recording by perf record --threads, whose samples are "
-                "in data.0 and on; import the whole folder");
+            fail(reader->status, TPIMPORT_BAD_INPUT,
+                 "perf record --threads put the samples of this file in data.0 and on, "
+                 "beside it; import the whole folder");
     }
 }
 

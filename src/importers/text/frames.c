@@ -53,8 +53,7 @@ bool frames_add_ftrace_line(struct status *status, buffer *frames, struct str li
     return add_ftrace_frame(status, frames, line);
 }
 
-/* "size=13 caller=ARRAY[ce, ca, ...]". A kernel address shows its byte order by its leading ones.
- */
+/* "size=13 caller=ARRAY[ce, ca, ...]". Leading ones show that we read an address the right way. */
 bool frames_add_array(struct status *status, buffer *frames, struct str text) {
     enum { WORD = 8, DIGITS = 2 * WORD };
     int64_t depth;
